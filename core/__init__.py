@@ -1,0 +1,1 @@
+"""The engine: syntax tree to checked plan, plan to report."""

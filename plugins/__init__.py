@@ -1,0 +1,1 @@
+"""The built-in analyses, sources and techniques. Each registers by entry point."""

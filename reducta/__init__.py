@@ -1,0 +1,1 @@
+"""Reducta turns defect, module and effort data into findings."""

@@ -1,0 +1,1 @@
+"""The spec language: text to syntax tree, diagnostics and the formatter."""
