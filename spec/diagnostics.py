@@ -1,0 +1,158 @@
+"""Places in a spec, and the messages that point at them."""
+
+from __future__ import annotations
+
+import difflib
+import textwrap
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+WIDTH = 100
+
+
+class Code(StrEnum):
+    """The kinds of fault. A code that starts with W is a warning and stops nothing."""
+
+    SYNTAX = "E101"
+    LIMIT = "E102"
+    UNKNOWN_COLUMN = "E201"
+    UNKNOWN_KIND = "E202"
+    UNKNOWN_SETTING = "E203"
+    UNKNOWN_TECHNIQUE = "E204"
+    UNKNOWN_FUNCTION = "E205"
+    UNKNOWN_INPUT = "E206"
+    NAME_CLASH = "E207"
+    CYCLE = "E208"
+    PARAM = "E209"
+    WRONG_TYPE = "E301"
+    BAD_SETTING = "E302"
+    FILE = "E401"
+    DATA = "E402"
+    PLUGIN = "E501"
+    CALL = "E601"
+    SUSPECT = "W101"
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The text of a spec. Paths written in it are relative to `folder`."""
+
+    name: str
+    text: str
+    folder: Path = Path()
+
+
+@dataclass(frozen=True)
+class Span:
+    """A stretch of a source, as character offsets."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.text[self.start : self.end]
+
+    @property
+    def line(self) -> int:
+        return self.source.text.count("\n", 0, self.start) + 1
+
+    @property
+    def column(self) -> int:
+        return self.start - self.source.text.rfind("\n", 0, self.start)
+
+
+@dataclass(frozen=True)
+class Diagnostic:
+    """One fault: what is wrong, where, and the way out."""
+
+    code: Code
+    message: str
+    span: Span | None = None
+    help: str | None = None
+
+    @property
+    def is_error(self) -> bool:
+        return self.code.startswith("E")
+
+    def render(self) -> str:
+        severity = "error" if self.is_error else "warning"
+        lines = _wrapped(f"{severity}[{self.code}]: {self.message}", "  ")
+        if self.span:
+            lines += _excerpt(self.span)
+        if self.help:
+            lines += _wrapped(f"  help: {self.help}", " " * 8)
+        return "\n".join(map(printable, lines))
+
+
+class ReductaError(Exception):
+    """The root of every fault in a spec, its data or the call. It may hold many."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = diagnostics
+
+    def __str__(self) -> str:
+        return "\n\n".join(diagnostic.render() for diagnostic in self.diagnostics)
+
+
+def fault(
+    code: Code, message: str, span: Span | None = None, help: str | None = None
+) -> ReductaError:
+    """An error that holds one diagnostic."""
+    return ReductaError(Diagnostic(code, message, span, help))
+
+
+def suggest(word: str, choices: Iterable[str], what: str = "the choices are") -> str | None:
+    """The way out for an unknown word: the nearest choice, or else a list of them."""
+    known = {choice.casefold(): choice for choice in choices}
+    near = difflib.get_close_matches(word.casefold(), known, n=1, cutoff=0.65)
+    near = near or [choice for choice in known if len(word) > 2 and word.casefold() in choice]
+    if near:
+        return f"did you mean `{known[near[0]]}`?"
+    return f"{what} {listed([f'`{name}`' for name in known.values()], 12)}" if known else None
+
+
+def listed(items: Sequence[object], most: int = 6) -> str:
+    """`a, b and c`, saying how many were left out past `most`."""
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelled out, so that none can drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(
+        repr(char)[1:-1] if unicodedata.category(char) in ("Cc", "Cs") else char for char in text
+    )
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    return textwrap.wrap(
+        text, WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
+def _excerpt(span: Span) -> list[str]:
+    number, column = str(span.line), span.column - 1
+    line = span.source.text[span.start - column :].partition("\n")[0].replace("\t", " ")
+    room = WIDTH - len(number) - 3
+    first = max(0, column - room // 2) if len(line) > room else 0
+    before, after = line[first:column], line[column : first + room]
+    carets = "^" * max(1, _cells(after[: span.end - span.start]))
+    return [
+        f"  {span.source.name}:{number}:{span.column}",
+        f"{number} | {before}{after}".rstrip(),
+        f"{' ' * len(number)} | {' ' * _cells(before)}{carets}",
+    ]
+
+
+def _cells(text: str) -> int:
+    return sum(1 + (unicodedata.east_asian_width(char) in "WF") for char in printable(text))
