@@ -1,0 +1,1 @@
+"""Rules and regression combined into one classifier."""

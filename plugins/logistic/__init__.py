@@ -1,0 +1,1 @@
+"""Logistic regression: fitting, tests of significance and model building."""

@@ -1,0 +1,1 @@
+"""Naive Bayes for numeric and categorical attributes together."""

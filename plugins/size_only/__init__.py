@@ -1,0 +1,1 @@
+"""The baseline that ranks modules by size alone."""

@@ -1,0 +1,85 @@
+"""The size baseline as a scikit-learn classifier."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Floats = NDArray[np.float64]
+
+# The part of the score that is kept for ordering sizes at or below zero.
+TIE_BREAK = 1e-9
+
+
+class SizeOnly(ClassifierMixin, BaseEstimator):
+    """ManualDown and ManualUp (Zhou et al. 2018): rank by one column, and flag half the modules.
+
+    Direction "down" flags sizes above the training median, with the score
+    `size / (size + median)`; "up" flags those below it, with one minus that score. A size equal
+    to the median, or missing, scores 0.5 and is not flagged. The labels only name the classes,
+    of which the second is the faulty one, and the median is that of modules, so `fit` takes no
+    weights.
+
+    That ratio cannot order negative sizes, nor any if the median is 0. If training shows either,
+    the score is `(1 + d / (|d| + s)) / 2` instead, with d the size less the median and s the mean
+    of |d| in training. The scores always rank as the sizes do.
+    """
+
+    def __init__(self, column: int = 0, direction: Literal["down", "up"] = "down") -> None:
+        self.column = column
+        self.direction = direction
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = True
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        matrix, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
+        check_classification_targets(y)
+        if self.direction not in ("down", "up"):
+            raise ValueError(f'direction must be "down" or "up", not {self.direction!r}')
+        if self.column not in range(self.n_features_in_):
+            raise ValueError(f"there is no column {self.column!r} among {self.n_features_in_}")
+        self.classes_ = np.unique(y)
+        if len(self.classes_) > 2:
+            raise ValueError("Only binary classification is supported.")
+        if len(self.classes_) < 2:
+            raise ValueError("the target holds one class only; both are needed")
+        sizes = matrix[~np.isnan(matrix[:, self.column]), self.column]
+        if len(sizes) == 0:
+            raise ValueError("the size is missing from every training row")
+        self.median_ = float(np.median(sizes))
+        self.spread_ = float(np.abs(sizes - self.median_).mean()) or abs(self.median_) or 1.0
+        self.is_ratio_ = bool(sizes.min() >= 0 and self.median_ > 0)
+        self.feature_importances_ = np.zeros(self.n_features_in_)
+        self.feature_importances_[self.column] = 1.0
+        return self
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        sizes = self._sizes(X)
+        excess = sizes - self.median_
+        larger = (1 + excess / (np.abs(excess) + self.spread_)) / 2
+        if self.is_ratio_:
+            ratio = sizes.clip(min=0) / (sizes.clip(min=0) + self.median_)
+            larger = ratio + TIE_BREAK * (larger - ratio)
+        scores = [1 - larger, larger]
+        return np.column_stack(scores if self.direction == "down" else scores[::-1])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        sizes = self._sizes(X)
+        flagged = sizes > self.median_ if self.direction == "down" else sizes < self.median_
+        return np.asarray(self.classes_[flagged.astype(np.intp)])
+
+    def _sizes(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        matrix = validate_data(
+            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
+        )
+        return np.where(np.isnan(matrix[:, self.column]), self.median_, matrix[:, self.column])
