@@ -1,0 +1,1 @@
+"""Discretisers: each finds the cuts that turn numeric columns into intervals."""
