@@ -1,0 +1,1 @@
+"""Rough sets: approximations, reducts, decision rules and classification that may abstain."""
