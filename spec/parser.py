@@ -102,7 +102,7 @@ class _Reader:
 
 
 def _parse_line(words: list[Word], start: str) -> Any:
-    parser = grammar().parse_interactive(start=start)
+    parser: Any = grammar().parse_interactive(start=start)
     for at, word in enumerate(words):
         expected = parser.choices()
         _settle(words, at, expected)
@@ -156,7 +156,8 @@ def check_depth(values: tuple[Node, ...]) -> None:
 def _opens_statement(line: Line) -> bool:
     """Whether a line inside a block reads `kind name on input {`, so a `}` went missing."""
     words = line.words
-    return len(words) > 3 and words[2].text in ("on", "from") and words[0].span.column == 1
+    linked = any(word.text in ("on", "from") for word in words[1:3]) and len(words) > 2
+    return linked and words[0].span.column == 1 and (len(words) > 3 or line.end.kind == "OPEN")
 
 
 def _salvaged_statement(words: list[Word]) -> Statement | None:

@@ -1,0 +1,154 @@
+"""All that a plugin needs to declare itself. Importing it loads no numerical library.
+
+Analyses that learn from rows also use `reducta.core.learning`, which loads NumPy.
+"""
+
+from pydantic import Field
+
+from reducta.core import sql
+from reducta.core.data.parts import Part
+from reducta.core.data.raw import Field as RawField
+from reducta.core.data.raw import RawTable, Reading
+from reducta.core.failures import Unfit
+from reducta.core.learning.declared import LEFT_OUT, row_columns, row_names, training_query
+from reducta.core.learning.scoring import Indices, index_columns, scores
+from reducta.core.plugin import (
+    Analysis,
+    Classifier,
+    Context,
+    Estimator,
+    Fold,
+    Folds,
+    Index,
+    Metric,
+    Paired,
+    Predictions,
+    Sample,
+    Selector,
+    Source,
+    Test,
+    Transform,
+    Undefined,
+    Validation,
+)
+from reducta.core.premises import Premise
+from reducta.core.result import (
+    COUNT,
+    FLAG,
+    HIGHER,
+    LOWER,
+    NAMES,
+    NUMBER,
+    TEXT,
+    WIDE_TEXT,
+    Chart,
+    Column,
+    Result,
+    Row,
+    Series,
+    Table,
+)
+from reducta.core.settings.columns import Amount, Attributes, Condition, Selection
+from reducta.core.settings.model import Count, Probability, Reads, Settings, Share, written
+from reducta.core.settings.targets import Classes, Faultiness
+from reducta.core.settings.techniques import Choice, choice, many_of, one_of
+from reducta.core.tasks import derived_seed
+from reducta.core.terms import Term, Type
+from reducta.core.view import Data
+from reducta.core.wording import counted, figure, p_value, percent
+from reducta.spec.diagnostics import listed
+
+analysis = Analysis.declare
+source = Source.declare
+transform = Transform.declare
+selector = Selector.declare
+classifier = Classifier.declare
+estimator = Estimator.declare
+validation = Validation.declare
+index = Index.declare
+metric = Metric.declare
+test = Test.declare
+
+__all__ = [
+    "COUNT",
+    "FLAG",
+    "HIGHER",
+    "LEFT_OUT",
+    "LOWER",
+    "NAMES",
+    "NUMBER",
+    "TEXT",
+    "WIDE_TEXT",
+    "Amount",
+    "Analysis",
+    "Attributes",
+    "Chart",
+    "Choice",
+    "Classes",
+    "Classifier",
+    "Column",
+    "Condition",
+    "Context",
+    "Count",
+    "Data",
+    "Estimator",
+    "Faultiness",
+    "Field",
+    "Fold",
+    "Folds",
+    "Index",
+    "Indices",
+    "Metric",
+    "Paired",
+    "Part",
+    "Predictions",
+    "Premise",
+    "Probability",
+    "RawField",
+    "RawTable",
+    "Reading",
+    "Reads",
+    "Result",
+    "Row",
+    "Sample",
+    "Selection",
+    "Selector",
+    "Series",
+    "Settings",
+    "Share",
+    "Source",
+    "Table",
+    "Term",
+    "Test",
+    "Transform",
+    "Type",
+    "Undefined",
+    "Unfit",
+    "Validation",
+    "analysis",
+    "choice",
+    "classifier",
+    "counted",
+    "derived_seed",
+    "estimator",
+    "figure",
+    "index",
+    "index_columns",
+    "listed",
+    "many_of",
+    "metric",
+    "one_of",
+    "p_value",
+    "percent",
+    "row_columns",
+    "row_names",
+    "scores",
+    "selector",
+    "source",
+    "sql",
+    "test",
+    "training_query",
+    "transform",
+    "validation",
+    "written",
+]

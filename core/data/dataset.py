@@ -1,0 +1,106 @@
+"""A data set: a DuckDB relation, its columns and its parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from reducta.core import sql
+from reducta.core.data.parts import Part, in_order
+from reducta.core.database import Database
+from reducta.core.sql import Query, Sql
+from reducta.core.terms import PROJECT, RELEASE, Role, Schema, Term, Type
+
+MAX_VALUES = 1_000
+
+
+@dataclass(frozen=True)
+class Input:
+    """What a report records of one source."""
+
+    name: str
+    fingerprint: str
+    notes: Sequence[str] = ()
+    reader: object = None
+    """The reader's settings and version, as plain data."""
+
+
+@dataclass(frozen=True)
+class Tally:
+    """A count to be made when the data is there, and how to say it if it is not zero."""
+
+    query: Query
+    say: Callable[[int], str]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The relation holds the schema's columns by their keys, and the hidden ones.
+
+    One that stands on an analysis's result is not `ready`: it is empty until that has run.
+    """
+
+    name: str
+    database: Database
+    relation: Sql
+    schema: Schema
+    find_parts: Callable[[], list[Part]]
+    released: bool = False
+    """Whether parts have releases."""
+    release_order: tuple[str, ...] = ()
+    ready: bool = True
+    steps: tuple[tuple[Sql, Query], ...] = ()
+    """Each relation that was defined on the way, and its query."""
+    inputs: tuple[Input, ...] = ()
+    needs: tuple[str, ...] = ()
+    """The data sets and analyses that it stands on."""
+    gaps: tuple[dict[Part, str], ...] = ()
+    """For each analysis that it stands on, the parts that were skipped, and why."""
+    remarks: tuple[str, ...] = ()
+    tallies: tuple[Tally, ...] = ()
+    _values: dict[str, list[Any] | None] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return in_order(self.find_parts(), self.release_order)
+
+    def step(self, what: str, query: Query, **changes: Any) -> Dataset:
+        """The data set with one more query on top."""
+        relation = self.database.define(f"{self.name}: {what}", query, view=True)
+        return replace(self, relation=relation, steps=(*self.steps, (relation, query)), **changes)
+
+    def tally(self, query: Query, say: Callable[[int], str]) -> Dataset:
+        return replace(self, tallies=(*self.tallies, Tally(query, say)))
+
+    def notes(self) -> list[str]:
+        counts = [(tally, self.database.row(tally.query)[0]) for tally in self.tallies]
+        return [*self.remarks, *(tally.say(count) for tally, count in counts if count)]
+
+    def values(self, term: Term) -> list[Any] | None:
+        """The distinct values of a term, or None where they are unknown yet or very many."""
+        if term.key in (PROJECT, RELEASE):
+            names = [
+                part.project if term.key == PROJECT else part.release for part in self.find_parts()
+            ]
+            return sorted(set(filter(None, names))) or None
+        if not self.ready or term.aggregate:
+            return None
+        text = sql.render(term.sql)
+        if text not in self._values:
+            first = sql.call("min", sql.distinct(term.sql), sql.literal(MAX_VALUES + 1))
+            found = self.database.row(sql.select([first], self.relation))[0] or []
+            self._values[text] = found if len(found) <= MAX_VALUES else None
+        return self._values[text]
+
+
+def with_part_columns(schema: Schema, released: bool, order: Sequence[str] = ()) -> Schema:
+    """The schema with `project` and `release` in front, unless the data has its own."""
+    own = tuple(column for column in schema if column.key not in (PROJECT, RELEASE))
+    taken = {column.name.casefold() for column in own}
+    part = [Term.column("project", Type.TEXT, PROJECT, role=Role.PART)]
+    if released:
+        traits = {"role": Role.PART, "versions": True, "levels": tuple(order) or None}
+        part.append(Term.column("release", Type.TEXT, RELEASE, **traits))
+    return replace(schema, columns=(*(c for c in part if c.name not in taken), *own))

@@ -1,0 +1,125 @@
+"""Dates as people write them: `2021-03-04`, `4/Mar/21 9:05 PM`, `04.03.2021`, `March 4, 2021`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from reducta.core import sql
+from reducta.core.sql import Sql
+
+Order = Literal["day_first", "month_first"]
+
+_MONTHS = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
+_MONTH_NUMBERS = {name[:size]: n for n, name in enumerate(_MONTHS, 1) for size in (3, None)}
+_DATE = re.compile(
+    r"""((?P<weekday>(mon|tue|wed|thu|fri|sat|sun)([a-z]*day)?),?\ )?
+    (?P<a>[0-9]{1,2}|[0-9]{4}|[a-z]{3,9}) (?P<first>[-/.]|\.?\ )
+    (?P<b>[0-9]{1,2}|[a-z]{3,9}) (?P<second>[-/.]|[.,]?\ ) (?P<c>[0-9]{1,2}|[0-9]{4})
+    ((T|,?\ +) (?P<hour>[01]?[0-9]|2[0-3]) : (?P<minute>[0-5][0-9])
+      (:(?P<second_>[0-5][0-9]) (\.(?P<fraction>[0-9]{1,9}))?)?
+      (\ ?(?P<half>[ap]m))? (\ ?(z|utc|gmt|(?P<zone>[+-][01][0-9](:?[0-5][0-9])?)))?
+    )?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+@dataclass(frozen=True)
+class DateForm:
+    formats: tuple[str, ...]
+
+    @property
+    def whole(self) -> bool:
+        """Whether there is no time of day."""
+        return not any(re.search("%[HIMS]", format) for format in self.formats)
+
+    def fits(self, cell: Sql) -> Sql:
+        return sql.is_known(sql.call("try_strptime", cell, sql.array(self.formats)))
+
+    def convert(self, cell: Sql) -> Sql:
+        moment = sql.call("strptime", cell, sql.array(self.formats))
+        return sql.cast(moment, "DATE" if self.whole else "TIMESTAMP")
+
+
+def is_shaped_like_one(value: str) -> bool:
+    return _DATE.fullmatch(value) is not None
+
+
+def formats_of(values: Collection[str], order: Order) -> tuple[DateForm, list[str]]:
+    """The formats that the values take in this order, and the values that are no dates."""
+    formats: dict[str, None] = {}
+    misfits = []
+    for value in values:
+        match = _DATE.fullmatch(value)
+        if format := match and _format(match, order):
+            formats[format] = None
+        else:
+            misfits.append(value)
+    # `%Y` would read a year of two digits as that of the first century.
+    return DateForm(tuple(sorted(formats, key=lambda format: "%Y" in format))), misfits
+
+
+def order_shown(values: Collection[str]) -> Order | None:
+    """Whether day or month comes first, if the values tell."""
+    open_ones = [value for value in values if _order_matters(value)]
+    day, month = (len(formats_of(open_ones, order)[1]) for order in ("day_first", "month_first"))
+    if day != month:
+        return "day_first" if day < month else "month_first"
+    return "day_first" if any(re.match(r"[0-9]+\.", value) for value in open_ones) else None
+
+
+def ambiguous(values: Collection[str]) -> str | None:
+    """A value such as `01/02/2020`, which is another day in the other order."""
+    return next(filter(_order_matters, values), None)
+
+
+def _order_matters(value: str) -> bool:
+    match = _DATE.fullmatch(value)
+    if not match or not (match["a"] + match["b"]).isdigit() or len(match["a"]) == 4:
+        return False
+    readable = _format(match, "day_first") or _format(match, "month_first")
+    return bool(readable) and int(match["a"]) != int(match["b"])
+
+
+def _format(match: re.Match[str], order: Order) -> str | None:
+    a, b, c = match["a"], match["b"], match["c"]
+    if len(a) == 4 and a.isdigit():
+        year, month, day = "abc"
+    elif a.isalpha() or (order == "month_first" and b.isdigit()):
+        year, month, day = "cab"
+    else:
+        year, month, day = "cba"
+    if (a + b).isdigit():
+        # `10.1.12` is a version, and `1 2 10` a list.
+        short = match["first"] == "." and len(match[year]) == 2 and len(a + b + c) < 6
+        if short or match["first"] != match["second"] or match["first"] == " ":
+            return None
+    try:
+        number = _MONTH_NUMBERS.get(match[month].lower()) or int(match[month])
+        date(int(match[year]) + 2000 * (len(match[year]) == 2), number, int(match[day]))
+    except ValueError:
+        return None
+    if len(match[year]) < 2 or (match["half"] and not 1 <= int(match["hour"]) <= 12):
+        return None
+    directives = {
+        "weekday": "%a" if len(match["weekday"] or "") == 3 else "%A",
+        year: "%y" if len(match[year]) == 2 else "%Y",
+        month: "%m" if match[month].isdigit() else "%b" if len(match[month]) == 3 else "%B",
+        day: "%d",
+        "hour": "%I" if match["half"] else "%H",
+        "minute": "%M",
+        "second_": "%S",
+        "fraction": "%n" if len(match["fraction"] or "") > 6 else "%f",
+        "half": "%p",
+        "zone": "%z",
+    }
+    format = match.string
+    for group in sorted(filter(match.group, directives), key=match.start, reverse=True):
+        format = format[: match.start(group)] + directives[group] + format[match.end(group) :]
+    return format

@@ -1,0 +1,140 @@
+"""Adds the derived columns, each after those that it is computed from."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
+
+from reducta.core import sql
+from reducta.core.data.dataset import Dataset, with_part_columns
+from reducta.core.data.stacking import hazard_key
+from reducta.core.expressions.compiler import compile_term
+from reducta.core.scope import Scope
+from reducta.core.terms import HIDDEN, Role, Schema, Term
+from reducta.core.wording import counted
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError
+from reducta.spec.syntax import Broken, Name, Named, Setting
+
+
+def derive(
+    data: Dataset,
+    settings: Sequence[Setting],
+    declare: Callable[[Dataset], Dataset],
+    problems: list[Diagnostic],
+) -> Dataset:
+    """A column that cannot be derived is marked broken, so that its users raise no more faults."""
+    wanted = _definitions(settings, problems)
+    for layer in _layers(wanted, data.schema, problems):
+        terms: dict[str, Term] = {}
+        for node in layer:
+            try:
+                terms[node.name] = compile_term(node.value, Scope(data.schema, data, problems))
+            except ReductaError as error:
+                problems += error.diagnostics
+            del wanted[node.name.casefold()]
+        data = declare(_add(data, terms)) if terms else data
+        data = _broken(data, {node.name for node in layer} - terms.keys())
+    return _broken(data, set(wanted))
+
+
+def _broken(data: Dataset, names: set[str]) -> Dataset:
+    broken = data.schema.broken | {name.casefold() for name in names}
+    return replace(data, schema=replace(data.schema, broken=broken))
+
+
+def _definitions(settings: Sequence[Setting], problems: list[Diagnostic]) -> dict[str, Named]:
+    wanted: dict[str, Named] = {}
+    for node in (node for setting in settings for node in setting.values):
+        if isinstance(node, Broken):
+            continue
+        if not isinstance(node, Named):
+            help = f"write `derive NAME = {node.text}`"
+            problems.append(Diagnostic(Code.SYNTAX, "this column has no name", node.span, help))
+        elif first := wanted.get(node.name.casefold()):
+            message, help = (
+                f"`{node.name}` is derived twice",
+                f"the first is on line {first.span.line}",
+            )
+            problems.append(Diagnostic(Code.NAME_CLASH, message, node.name_span, help))
+        else:
+            wanted[node.name.casefold()] = node
+    return wanted
+
+
+def _layers(
+    wanted: dict[str, Named], schema: Schema, problems: list[Diagnostic]
+) -> list[list[Named]]:
+    """Groups of columns that need only those before them. Columns in a cycle are left out."""
+    uses = {
+        name: [
+            used
+            for word in node.value.walk()
+            if isinstance(word, Name) and (used := word.value.casefold()) in wanted
+            if used != name or not schema.matching(name)
+        ]
+        for name, node in wanted.items()
+    }
+    while True:
+        sorter = TopologicalSorter(uses)
+        try:
+            sorter.prepare()
+            break
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            path = " -> ".join(wanted[name].name for name in cycle)
+            message = f"`{wanted[cycle[0]].name}` is computed from itself, in a cycle: {path}"
+            help = "compute one of them from other columns"
+            problems.append(Diagnostic(Code.CYCLE, message, wanted[cycle[0]].name_span, help))
+            for name in cycle:
+                uses[name] = []
+                wanted[name] = replace(wanted[name], value=Broken(wanted[name].span))
+    layers = []
+    while ready := sorter.get_ready():
+        layers.append([node for name, node in wanted.items() if name in ready])
+        sorter.done(*ready)
+    return layers
+
+
+def _add(data: Dataset, terms: dict[str, Term]) -> Dataset:
+    before, schema, remarks = data, data.schema, list(data.remarks)
+    values = {key: sql.column(key) for key in HIDDEN}
+    for column in schema:
+        values[str(column.key)] = column.sql
+        if column.hazard is not None:
+            values[hazard_key(str(column.key))] = column.hazard
+    kept = dict(values)
+    for name, term in terms.items():
+        old = next((c for c in schema.matching(name) if c.role is not Role.PART), None)
+        key = str(old.key) if old else schema.free_key(name)
+        column = replace(term.stored(name, key), role=old.role if old else Role.DATA)
+        values[key] = sql.cast(term.sql, term.storage) if not term.sources else term.sql
+        if term.hazard is not None:
+            values[hazard_key(key)] = sql.all_of([sql.is_null(term.sql), term.hazard])
+            column = replace(column, hazard=sql.column(hazard_key(key)))
+        if old:
+            remarks.append(f"`derive {name}` replaces the column `{old.name}`")
+        schema = schema.swap(old, column) if old else schema.add(column)
+    listed = [sql.named(value, key) for key, value in values.items()]
+    if all(values[key] is value for key, value in kept.items()):
+        listed = [sql.everything(), *listed[len(kept) :]]
+    schema = with_part_columns(schema, data.released, data.release_order)
+    query = sql.select(listed, before.relation)
+    return data.step("derive", query, schema=schema, remarks=tuple(remarks))
+
+
+def tally_losses(data: Dataset, names: Sequence[str]) -> Dataset:
+    """Count the values that arithmetic made missing in these columns."""
+    for column in data.schema:
+        if column.hazard is not None and column.name in names:
+            data = data.tally(sql.select([sql.count(column.hazard)], data.relation), _lost(column))
+    return data
+
+
+def _lost(column: Term) -> Callable[[int], str]:
+    return lambda rows: lost_values(column, rows)
+
+
+def lost_values(term: Term, rows: int) -> str:
+    cause = "a division by zero, or a value out of a function's range"
+    return f"`{term.name}` is missing on {counted(rows, 'row')} because of {cause}"

@@ -1,0 +1,46 @@
+"""A pandas frame as a raw table."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+from reducta.core.data.raw import RawTable, Reading
+from reducta.core.terms import Type, label
+
+
+def read_frame(frame: Any, reading: Reading) -> RawTable:
+    """A named index becomes columns, and a categorical column's categories its declared values."""
+    import pandas as pd
+
+    if not isinstance(frame, pd.DataFrame):
+        help = "give a pandas DataFrame, or a dict of them by project"
+        raise reading.fault(f"is a {type(frame).__name__}, not a DataFrame", help=help)
+    if any(name is not None and name not in frame.columns for name in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    if not frame.shape[1]:
+        raise reading.fault("has no columns")
+    columns, levels = {}, []
+    for place in range(frame.shape[1]):
+        values = frame.iloc[:, place].reset_index(drop=True)
+        declared = isinstance(values.dtype, pd.CategoricalDtype)
+        levels.append(tuple(map(label, values.cat.categories.tolist())) if declared else None)
+        if values.dtype == object:
+            values = values.convert_dtypes()
+        lists = values.dtype == object and pd.api.types.is_list_like(next(iter(values.dropna()), 0))
+        if declared or (values.dtype.kind not in "biufM" and not lists):
+            values = values.astype(object).map(label, na_action="ignore").astype("string")
+        columns[f"c{place}"] = values
+    table = reading.typed(reading.database.register(f"#{reading.name}", pd.DataFrame(columns)))
+    fields = [
+        replace(
+            field,
+            name=str(name).strip(),
+            levels=declared,
+            exact=declared is not None,
+            # pandas keeps a column of numbers with a `?` in it as text, so text is typed anew.
+            type=None if field.type is Type.TEXT and declared is None else field.type,
+        )
+        for field, name, declared in zip(table.fields, frame.columns, levels, strict=True)
+    ]
+    return replace(table, fields=fields)

@@ -1,0 +1,173 @@
+"""Reads the sources of a `data` statement and stacks them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reducta.core import registry, sql
+from reducta.core.data.dataset import Dataset, Input, with_part_columns
+from reducta.core.data.frames import read_frame
+from reducta.core.data.inference import infer
+from reducta.core.data.options import DataSettings, words
+from reducta.core.data.origins import Origin
+from reducta.core.data.parts import Part, name_parts, stem_of, told_apart
+from reducta.core.data.raw import LINE, Field, RawTable, Reading, cell
+from reducta.core.data.stacking import Piece, stack
+from reducta.core.database import Database
+from reducta.core.expressions.operands import flattened, plain
+from reducta.core.failures import blaming
+from reducta.core.plugin import Source
+from reducta.core.scope import Scope, gather
+from reducta.core.settings.binding import bind, constant
+from reducta.core.settings.model import identity
+from reducta.core.settings.techniques import as_settings
+from reducta.core.terms import PROJECT, RELEASE, ROW, Type
+from reducta.spec.diagnostics import Code, fault, suggest
+from reducta.spec.syntax import Name, Named, Pattern, Setting
+
+
+def load(
+    name: Name,
+    sources: Sequence[Origin | Dataset],
+    settings: DataSettings,
+    options: Sequence[Setting],
+    database: Database,
+) -> Dataset:
+    """`options` are the settings of the block that are meant for the readers."""
+    origins = [source for source in sources if isinstance(source, Origin)]
+    earlier = [source for source in sources if isinstance(source, Dataset)]
+    stems = [stem_of(origin.path) if origin.path else origin.name for origin in origins]
+    paths = [origin.path and origin.path.resolve() for origin in origins]
+    parts = told_apart(name_parts(stems, settings.name, name.span), paths)
+    read = gather(
+        lambda pair: _read(*pair, settings, options, database), zip(origins, parts, strict=True)
+    )
+    unread = iter(read)
+    pieces = [Piece.of(s) if isinstance(s, Dataset) else next(unread)[0] for s in sources]
+    query, schema, notes = stack(pieces, _aliases(settings.alias, pieces), name.span)
+    ready = all(data.ready for data in earlier)
+    large = any(Reading(o.name, database, o.path).large for o in origins)
+    with blaming(name.span):
+        relation = database.define(name.value, query, view=large or not origins or not ready)
+    released = any(part.release for part in parts) or any(data.released for data in earlier)
+    order = tuple(dict.fromkeys(release for data in earlier for release in data.release_order))
+    return Dataset(
+        name.value,
+        database,
+        relation,
+        with_part_columns(schema, released, order),
+        lambda: [*parts, *(part for data in earlier for part in data.find_parts())],
+        released,
+        order,
+        ready,
+        steps=((relation, query),),
+        inputs=tuple(found for _, found in read),
+        needs=tuple(data.name for data in earlier),
+        gaps=tuple(gap for data in earlier for gap in data.gaps),
+        remarks=tuple(notes),
+    )
+
+
+def _read(
+    origin: Origin,
+    part: Part,
+    settings: DataSettings,
+    options: Sequence[Setting],
+    database: Database,
+) -> tuple[Piece, Input]:
+    reading = Reading(origin.name, database, origin.path)
+    with blaming(origin.span, f"reading {origin.name}"):
+        table, how = _raw_table(origin, options, reading)
+        table = replace(table, relation=database.define(origin.name, _all(table), view=True))
+        columns, notes = infer(table, reading, settings, lambda field: _declared(field, settings))
+        fingerprint = _fingerprint(table, reading)
+    place = {
+        PROJECT: sql.literal(part.project),
+        RELEASE: sql.cast(sql.literal(part.release), "VARCHAR"),
+        ROW: sql.column(ROW),
+    }
+    piece = Piece(origin.name, table.relation, columns, place)
+    return piece, Input(origin.name, fingerprint, [*table.notes, *notes], how)
+
+
+def _raw_table(
+    origin: Origin, options: Sequence[Setting], reading: Reading
+) -> tuple[RawTable, object]:
+    """The table, and the reader's settings as plain data."""
+    if (source := origin.source) is None:
+        return read_frame(origin.frame, reading), None
+    word = Name(origin.span, source.name)
+    block = as_settings(source.settings, word, origin.arguments)
+    given = {setting.name.value for setting in block}
+    block += [o for o in options if o.name.value in source.settings.fields().keys() - given]
+    bound = bind(source.settings, block, word, Scope())
+    if origin.path and not origin.path.stat().st_size:
+        raise reading.fault("the file is empty")
+    return source.function(reading, bound), [identity(bound), registry.package(Source, source.name)]
+
+
+def _all(table: RawTable) -> sql.Query:
+    return sql.select([sql.everything(), sql.named(sql.row_number(), ROW)], table.relation)
+
+
+def _fingerprint(table: RawTable, reading: Reading) -> str:
+    """The SHA-256 of a file's bytes, or else of the fields and a digest of every row."""
+    if reading.path:
+        with reading.path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    row = sql.call("json_array", sql.column(LINE), *map(cell, range(len(table.fields))))
+    digest = sql.call("bit_xor", sql.call("md5_number", sql.cast(row, "VARCHAR")))
+    rows = reading.database.row(sql.select([digest], table.relation))
+    return hashlib.sha256(repr((table.fields, rows)).encode()).hexdigest()
+
+
+def _declared(field: Field, settings: DataSettings) -> Field:
+    """The field with what `text`, `number` and `values` say of it."""
+    if field.storage != "VARCHAR":
+        return field
+    if _names(settings.text, field.name):
+        return replace(field, type=Type.TEXT, exact=True)
+    if _names(settings.number, field.name):
+        return replace(field, type=Type.NUMBER, levels=None)
+    for line in (line for setting in settings.values for line in setting.block or ()):
+        quoted = all(isinstance(constant(node), str) for node in flattened(line.values))
+        if line.name.value.casefold() == field.name.casefold() and quoted and not field.levels:
+            return replace(field, levels=tuple(words(line)))
+    return field
+
+
+def _names(settings: Sequence[Setting], name: str) -> bool:
+    nodes = [plain(node) for setting in settings for node in flattened(setting.values)]
+    return any(
+        node.matches(name)
+        if isinstance(node, Pattern)
+        else str(constant(node)).casefold() == name.casefold()
+        for node in nodes
+    )
+
+
+def _aliases(settings: Sequence[Setting], pieces: Sequence[Piece]) -> dict[str, str]:
+    known = {typed.term.name.casefold(): typed.term.name for p in pieces for typed in p.columns}
+    aliases: dict[str, str] = {}
+
+    def add(setting: Setting) -> None:
+        first, *rest = setting.values
+        if not isinstance(first, Named):
+            form = "write `alias faulty = Defective, label`"
+            raise fault(Code.BAD_SETTING, "an alias starts with its name", first.span, form)
+        name, groups = first.name, dict[str, list[str]]()
+        for node in (first, *rest):
+            name = node.name if isinstance(node, Named) else name
+            values = flattened([node.value if isinstance(node, Named) else node])
+            groups.setdefault(name, []).extend(str(constant(value)) for value in values)
+        for name, olds in groups.items():
+            if not known.keys() & {old.casefold() for old in (name, *olds)}:
+                help = suggest(olds[0] if olds else name, known.values(), "the columns are")
+                message = f"no source has any of the columns of `alias {name}`"
+                raise fault(Code.UNKNOWN_COLUMN, message, first.span, help)
+            aliases.update({old.casefold(): name for old in (name, *olds)})
+
+    gather(add, settings)
+    return aliases

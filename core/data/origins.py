@@ -1,0 +1,113 @@
+"""What the values after `from` stand for: files, calls of sources, frames and earlier names."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from reducta.core import registry
+from reducta.core.expressions.operands import flattened, plain
+from reducta.core.plugin import Source
+from reducta.core.scope import gather
+from reducta.spec.diagnostics import Code, ReductaError, Span, fault, listed, suggest
+from reducta.spec.syntax import Broken, Call, Name, Node, Text
+
+
+@dataclass(frozen=True)
+class Origin:
+    """One source to read: a file, a call such as `sql(…)`, or a frame."""
+
+    name: str
+    span: Span
+    source: Source | None = None
+    path: Path | None = None
+    arguments: tuple[Node, ...] = ()
+    frame: Any = None
+
+
+def resolve(nodes: Sequence[Node]) -> list[Origin | Name]:
+    """A file that is named twice is read once."""
+    found = [origin for group in gather(_resolve, flattened(nodes)) for origin in group]
+    unique = {
+        (origin.path.resolve(), tuple(argument.text for argument in origin.arguments))
+        if isinstance(origin, Origin) and origin.path
+        else at: origin
+        for at, origin in enumerate(found)
+    }
+    return list(unique.values())
+
+
+def of_frames(name: Name, frames: Any) -> list[Origin | Name]:
+    by_part = frames if isinstance(frames, Mapping) else {name.value: frames}
+    return [Origin(str(part), name.span, frame=frame) for part, frame in by_part.items()]
+
+
+def _resolve(written: Node) -> Sequence[Origin | Name]:
+    node = plain(written)
+    match node:
+        case Name():
+            return [node]
+        case Text():
+            return [
+                Origin(path.name, node.span, _by_suffix(path, node.span), path)
+                for path in _paths(node)
+            ]
+        case Call():
+            source = registry.find(Source, node.name, node.name_span)
+            if not source.suffixes:
+                return [Origin(node.name, node.span, source, arguments=node.arguments)]
+            if node.arguments and isinstance(first := plain(node.arguments[0]), Text):
+                rest = node.arguments[1:]
+                return [Origin(path.name, node.span, source, path, rest) for path in _paths(first)]
+        case Broken():
+            raise ReductaError
+    help = 'put a path in quotes: `"data/modules.csv"`'
+    raise fault(Code.WRONG_TYPE, f"`{node.text}` is not a source", node.span, help)
+
+
+def _paths(node: Text) -> list[Path]:
+    folder, written = node.span.source.folder, os.path.expanduser(node.value)
+    path = folder / written
+    if os.path.isfile(path):
+        return [path]
+    if os.path.isdir(path):
+        help = f'name its files, as in "{Path(node.value) / "*.csv"}"'
+        raise fault(Code.FILE, f'"{node.value}" is a folder', node.span, help)
+    names = glob.glob(written, root_dir=folder, recursive=True) if "\0" not in written else []
+    # A spreadsheet program keeps a lock file called `~$NAME` beside an open workbook.
+    files = [folder / name for name in sorted(names, key=_natural)]
+    if files := [file for file in files if file.is_file() and not file.name.startswith("~$")]:
+        return files
+    if glob.has_magic(written):
+        raise fault(Code.FILE, f'no file matches "{node.value}"', node.span, _looked_in(path))
+    nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []
+    help = suggest(path.name, nearby, "") or ""
+    help = help if help.startswith("did") else _looked_in(path)
+    raise fault(Code.FILE, f'the file "{node.value}" does not exist', node.span, help)
+
+
+def _looked_in(path: Path) -> str:
+    return f"looked for {os.path.abspath(path)}".replace("\0", "")
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    pieces = re.split(r"([0-9]+)", name)
+    return [(len(piece) if at % 2 else 0, piece) for at, piece in enumerate(pieces)]
+
+
+def _by_suffix(path: Path, span: Span) -> Source:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix[1:] in registry.names(Source):
+        return registry.find(Source, suffix[1:], span)
+    sources = [registry.find(Source, name, span) for name in registry.names(Source)]
+    for source in sources:
+        if suffix in source.suffixes:
+            return source
+    known = listed([ending for source in sources for ending in source.suffixes], 20)
+    help = f'the known endings are {known}; or name the reader, as in `csv("{path.name}")`'
+    raise fault(Code.FILE, f"no reader is known for `{path.name}`", span, help)

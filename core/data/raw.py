@@ -1,0 +1,172 @@
+"""The one shape that every reader gives, and the tools that a reader gets to make it."""
+
+from __future__ import annotations
+
+import csv
+import gzip
+import io
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Literal
+
+from reducta.core import sql
+from reducta.core.database import Database
+from reducta.core.sql import Sql
+from reducta.core.terms import Type
+from reducta.spec.diagnostics import Code, ReductaError, fault
+
+LINE = "line"
+LARGE_BYTES = 64 * 2**20
+
+_WHOLE = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
+_FRACTIONAL = ("FLOAT", "DOUBLE", "DECIMAL", "UBIGINT", "HUGEINT", "UHUGEINT")
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column as its source describes it."""
+
+    name: str
+    type: Type | None = None
+    """The declared type. With none, it is found from all the cells."""
+    storage: str = "VARCHAR"
+    """The SQL type of the cells."""
+    levels: tuple[str, ...] | None = None
+    date_format: str | None = None
+    exact: bool = False
+    """Whether the reader has marked missing values itself, so that `NA` is a word."""
+
+
+@dataclass(frozen=True)
+class RawTable:
+    """`relation` has the columns `line`, `c0`, `c1` and so on. Text is trimmed; empty is NULL."""
+
+    relation: Sql
+    fields: Sequence[Field]
+    notes: list[str] = field(default_factory=list)
+    """How the source was read, where there was a choice."""
+    place: Literal["line", "row"] = "line"
+    separator: str = ","
+
+
+def cell(place: int) -> Sql:
+    return sql.column(f"c{place}")
+
+
+def trimmed(text: Sql) -> Sql:
+    return sql.call("nullif", sql.call("trim", text), sql.literal(""))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One source being read. `path` is None for a source that is no file."""
+
+    name: str
+    database: Database
+    path: Path | None = None
+
+    @property
+    def file(self) -> Path:
+        if self.path is None:
+            raise self.fault("this source reads a file")
+        return self.path
+
+    @property
+    def large(self) -> bool:
+        """Whether the file is to be streamed, and never held in memory."""
+        return self.path is not None and self.path.stat().st_size > LARGE_BYTES
+
+    def fault(self, message: str, line: int | None = None, help: str | None = None) -> ReductaError:
+        place = f"{self.name}, line {line:,}" if line else self.name
+        return fault(Code.DATA, f"{place}: {message}", help=help)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
+        """The file's bytes, unpacked if its name ends in `.gz`."""
+        try:
+            with (
+                gzip.open(self.file)
+                if self.file.suffix.lower() == ".gz"
+                else self.file.open("rb") as stream
+            ):
+                yield stream
+        except (OSError, EOFError, zlib.error) as error:
+            raise self.fault(f"cannot be read: {error}") from error
+
+    @contextmanager
+    def text(self, encoding: str | None, notes: list[str]) -> Iterator[IO[str]]:
+        """The file as text. A large file is UTF-8 unless an encoding is given."""
+        from bs4.dammit import UnicodeDammit
+
+        help = 'save it as UTF-8, or name its encoding in the data block: `encoding "cp1250"`'
+        try:
+            with self.open() as stream:
+                head = stream.read(LARGE_BYTES + 1)
+                if encoding or len(head) > LARGE_BYTES:
+                    del head
+                    stream.seek(0)
+                    yield io.TextIOWrapper(stream, encoding or "utf-8-sig")
+                    return
+                decoded = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
+        except (UnicodeError, LookupError) as error:
+            raise self.fault(f"cannot be read as text: {error}", help=help) from error
+        text = decoded.unicode_markup or ""
+        if "\0" in text or decoded.contains_replacement_characters:
+            raise self.fault("is not text, or is in an unknown encoding", help=help)
+        if decoded.original_encoding not in ("utf-8", None):
+            notes.append(f"read as {decoded.original_encoding}")
+        yield io.StringIO(text, newline=None)
+
+    def cells(self, width: int, rows: Iterable[tuple[int, Sequence[str]]]) -> Sql:
+        """A relation of text from rows, each with its line number."""
+        path = self.database.scratch_file()
+        with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerows([line, *row] for line, row in rows)
+        columns = {LINE: "BIGINT"} | {f"c{place}": "VARCHAR" for place in range(width)}
+        return read_csv(sql.literal(str(path)), columns, ",", new_line=sql.literal("\\r\\n"))
+
+    def typed(self, relation: Sql) -> RawTable:
+        """The table of a relation whose columns have names and types already."""
+        described = self.database.describe(sql.select([sql.everything()], relation))
+        pairs = [_typed_field(name, storage) for name, storage in described]
+        cells = [sql.named(value, f"c{place}") for place, (_, value) in enumerate(pairs)]
+        query = sql.select([sql.named(sql.row_number(), LINE), *cells], relation)
+        return RawTable(query, [found for found, _ in pairs], place="row")
+
+
+def read_csv(path: Sql, columns: dict[str, str], separator: str, **options: Sql) -> Sql:
+    """DuckDB's CSV reader, with nothing left for it to guess."""
+    fixed: dict[str, sql.Value] = {
+        "auto_detect": False,
+        "header": False,
+        "delim": separator,
+        "quote": '"',
+        "escape": '"',
+        "comment": "",
+        "hive_partitioning": False,
+    }
+    settled = {name: sql.literal(value) for name, value in fixed.items()}
+    return sql.call("read_csv", path, columns=sql.struct(columns), **(settled | options))
+
+
+def _typed_field(name: str, storage: str) -> tuple[Field, Sql]:
+    value, kind = sql.column(name), storage.partition("(")[0]
+    if storage.endswith("]"):
+        listed = sql.call("coalesce", sql.cast(value, "VARCHAR[]"), sql.array([]))
+        return Field(name, Type.LIST, "VARCHAR[]"), listed
+    if kind in _WHOLE:
+        return Field(name, Type.NUMBER, "BIGINT"), sql.cast(value, "BIGINT")
+    if kind in _FRACTIONAL:
+        # By way of text, a single-precision 0.1 stays 0.1.
+        double = sql.cast(value if kind == "DOUBLE" else sql.cast(value, "VARCHAR"), "DOUBLE")
+        return Field(name, Type.NUMBER, "DOUBLE"), sql.case((sql.call("isfinite", double), double))
+    if kind == "BOOLEAN":
+        return Field(name, Type.BOOLEAN, kind), value
+    if kind == "DATE" or kind.startswith("TIMESTAMP"):
+        storage = "DATE" if kind == "DATE" else "TIMESTAMP"
+        return Field(name, Type.DATE, storage), sql.cast(value, storage)
+    return Field(name, Type.TEXT), trimmed(sql.cast(value, "VARCHAR"))

@@ -1,0 +1,1 @@
+"""Checks expressions and compiles them to SQL."""

@@ -1,0 +1,165 @@
+"""A value's syntax to a typed term."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reducta.core import sql
+from reducta.core.expressions.comparisons import compare, member
+from reducta.core.expressions.functions import FUNCTIONS, power
+from reducta.core.expressions.operands import (
+    Operand,
+    as_condition,
+    as_double,
+    as_number,
+    combine,
+    flattened,
+    plain,
+)
+from reducta.core.scope import Scope, gather
+from reducta.core.terms import Term, Type
+from reducta.spec import syntax
+from reducta.spec.diagnostics import Code, ReductaError, fault, suggest
+from reducta.spec.syntax import Call, Name, Node, Operation, Param, Pattern
+
+MAX_SIZE = 5_000
+
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_MISTAKEN = {"log": "write `ln` for the natural logarithm, or `log10`"}
+
+
+def compile_term(node: Node, scope: Scope, aggregates: bool = False) -> Term:
+    """The term that a value stands for, named by its text unless it is a column."""
+    term = _compile(node, scope).term
+    if term.aggregate and not aggregates:
+        message = f"`{node.text}` sums up many rows, but one value a row is needed here"
+        raise fault(
+            Code.WRONG_TYPE, message, node.span, "aggregates belong in `table` and `expect`"
+        )
+    return term if term.key else replace(term, name=plain(node).text)
+
+
+def compile_condition(node: Node, scope: Scope, aggregates: bool = False) -> Term:
+    term = compile_term(node, scope, aggregates)
+    return replace(as_condition(Operand(term, node), scope), name=term.name)
+
+
+def _compile(node: Node, scope: Scope) -> Operand:
+    term = _term(node, scope)
+    if term.size > MAX_SIZE:
+        raise fault(Code.LIMIT, "this expression is too large", node.span, "split it with `derive`")
+    return Operand(term, node)
+
+
+def _term(node: Node, scope: Scope) -> Term:
+    match node:
+        case syntax.Number(value=value):
+            return Term("", sql.literal(value), Type.NUMBER, whole=isinstance(value, int))
+        case syntax.Text(value=text):
+            return Term("", sql.literal(text), Type.TEXT)
+        case Name(value=word, quoted=False) if word in _CONSTANTS:
+            type = Type.NOTHING if word == "null" else Type.BOOLEAN
+            return Term("", sql.literal(_CONSTANTS[word]), type)
+        case Name():
+            return scope.columns().find(node.value, node.span).trusted(node.span)
+        case Param():
+            check_unshadowed(node, scope)
+            return _term(node.value, scope)
+        case Call():
+            return _call(node, scope)
+        case Operation():
+            return _operation(node, scope)
+        case syntax.Broken():
+            raise ReductaError
+    help = "a list goes after `in`, and a pattern in `select` or `ignore`"
+    if isinstance(node, syntax.Named):
+        help = "write `==` to compare"
+    raise fault(Code.WRONG_TYPE, f"`{node.text}` is not a single value", node.span, help)
+
+
+def check_unshadowed(param: Param, scope: Scope) -> None:
+    """A word that names both a param and a column has no one meaning."""
+    value = plain(param)
+    itself = isinstance(value, Name) and value.value.casefold() == param.name.casefold()
+    if scope.schema and scope.schema.matching(param.name) and not itself:
+        message = f"`{param.name}` is both a param and a column"
+        raise fault(Code.NAME_CLASH, message, param.span, "rename the param")
+
+
+def _call(node: Call, scope: Scope) -> Term:
+    function = FUNCTIONS.get(node.name.lower())
+    arguments = flattened(node.arguments)
+    if function is None:
+        help = _MISTAKEN.get(node.name) or suggest(node.name, FUNCTIONS, "the functions are")
+        if scope.schema and scope.schema.matching(node.text):
+            help = f"a column with such a name takes backticks: {syntax.spell(node.text)}"
+        raise fault(
+            Code.UNKNOWN_FUNCTION, f"no function called `{node.name}`", node.name_span, help
+        )
+    if function.name == "count" and [type(a) for a in arguments] == [Pattern]:
+        arguments = arguments if arguments[0].text != "*" else []
+    if not function.takes(len(arguments)):
+        help = f"write `{function.name}({function.arguments})`"
+        if function.name in ("min", "max"):
+            help += "; `least` and `greatest` compare values within a row"
+        message = f"`{function.name}` cannot take {len(arguments)} arguments"
+        raise fault(Code.WRONG_TYPE, message, node.span, help)
+    operands = _operands(arguments, scope)
+    if function.aggregate and any(operand.term.aggregate for operand in operands):
+        help = "sum up in one `table`, and sum that up in another"
+        raise fault(Code.WRONG_TYPE, "an aggregate cannot hold another", node.span, help)
+    return replace(function.build(operands, scope), key=None)
+
+
+def _operands(nodes: Sequence[Node], scope: Scope) -> list[Operand]:
+    operands = gather(lambda node: _compile(node, scope), nodes)
+    if any(operand.term.aggregate for operand in operands):
+        for operand in operands:
+            if operand.term.sources and not operand.term.aggregate:
+                message = f"`{operand.node.text}` has a value a row, but stands beside an aggregate"
+                help = f"aggregate it too, as in `min({operand.node.text})`"
+                raise fault(Code.WRONG_TYPE, message, operand.node.span, help)
+    return operands
+
+
+def _operation(node: Operation, scope: Scope) -> Term:
+    sign = node.operator
+    if sign in ("in", "not in"):
+        value, *options = _operands([node.operands[0], *flattened(node.operands[1:])], scope)
+        found = member(value, options, scope)
+        return found if sign == "in" else replace(found, sql=sql.negate(found.sql))
+    operands = _operands(node.operands, scope)
+    match sign:
+        case "and" | "or" | "not":
+            terms = gather(lambda operand: as_condition(operand, scope), operands)
+            trees = [term.sql for term in terms]
+            tree = sql.any_of(trees) if sign == "or" else sql.all_of(trees)
+            return combine(sql.negate(tree) if sign == "not" else tree, Type.BOOLEAN, terms)
+        case "is null" | "is not null":
+            term = operands[0].term
+            tree = sql.is_null(term.sql) if sign == "is null" else sql.is_known(term.sql)
+            return replace(combine(tree, Type.BOOLEAN, [term]), hazard=None)
+        case "^":
+            return power(operands, scope)
+        case "+" | "-" | "*" | "/" | "%":
+            return _arithmetic(sign, gather(as_number, operands))
+    return compare(operands[0], sign, operands[1], scope)
+
+
+def _arithmetic(sign: str, terms: list[Term]) -> Term:
+    whole = all(term.whole for term in terms)
+    if len(terms) == 1:
+        return combine(sql.negative(terms[0].sql), Type.NUMBER, terms, whole=whole)
+    left, right = terms
+    if sign == "*":
+        # A product of integers could overflow.
+        factor = as_double(left) if whole else left.sql
+        return combine(sql.operate(factor, sign, right.sql), Type.NUMBER, terms)
+    if sign in "+-":
+        return combine(sql.operate(left.sql, sign, right.sql), Type.NUMBER, terms, whole=whole)
+    zero = sql.literal(0)
+    tree = sql.operate(left.sql, sign, sql.call("nullif", right.sql, zero))
+    hazard = sql.all_of([sql.operate(right.sql, "==", zero), sql.is_known(left.sql)])
+    term = combine(tree, Type.NUMBER, terms, hazard, whole=whole and sign == "%")
+    return replace(term, size=1 + left.size + right.size)

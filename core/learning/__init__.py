@@ -1,0 +1,1 @@
+"""Arrays to learn from: the outcome, and the attributes that may explain it."""

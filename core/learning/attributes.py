@@ -1,0 +1,176 @@
+"""Decides what `*` and patterns leave out, and reads the attributes that remain."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducta.core import sql
+from reducta.core.failures import Unfit
+from reducta.core.learning.declared import by_lineage
+from reducta.core.learning.giveaways import gives_away
+from reducta.core.learning.matrix import Matrix, read_matrix
+from reducta.core.learning.outcome import Outcome
+from reducta.core.result import Row
+from reducta.core.settings.columns import Selection
+from reducta.core.sql import Sql
+from reducta.core.terms import Role, Term, Type
+from reducta.core.view import Data
+from reducta.spec.diagnostics import listed
+
+IDENTIFIER, FREE_TEXT, GIVEAWAY = "an identifier", "free text", "gives the target away"
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|key|no|nr|index|idx|row|seq|serial|record(number)?)$|^(id|#)([^a-z]|$)"
+    r"|^(module|issue|ticket|defect|bug|commit|transaction|project|file|class)(id)?$"
+    r"|^(unnamed: \d+|column_1|number)$)|[a-z]I[dD]$"
+)
+
+
+@dataclass(frozen=True)
+class Attributes:
+    matrix: Matrix
+    left_out: dict[str, str]
+    notes: list[str]
+
+    @property
+    def left_out_rows(self) -> list[Row]:
+        return [{"attribute": name, "reason": why} for name, why in self.left_out.items()]
+
+
+def read_attributes(
+    data: Data, selection: Selection, outcome: Outcome, lenient: bool = True
+) -> Attributes:
+    """What is named is used as written. What a pattern matched must be fit to learn from.
+
+    With `lenient`, a suspect is used where nothing else is left: it is likely the one meant.
+    """
+    matched = [term for term in selection.terms if term in selection.matched]
+    reasons = {
+        term: why
+        for term in matched
+        if (why := by_lineage(term, outcome.target, outcome.weight) or by_kind(term))
+    }
+    reasons |= by_text(data, [t for t in matched if t not in reasons], outcome.known)
+    candidates = [term.trusted() for term in selection.terms if term not in reasons]
+    matrix = read_matrix(data, candidates, outcome.known)
+    notes = data.losses(candidates, outcome.known)
+    suspects: dict[Term, str] = {}
+    for term, x in zip(candidates, matrix.X.T, strict=True):
+        flat = _flatness(x)
+        if term not in selection.matched:
+            notes += _warnings(term, x, outcome)
+        elif flat == "constant" and np.isnan(x).any() and _gives_away(term, x, outcome):
+            suspects[term] = GIVEAWAY
+        elif flat == "empty" or (flat and not np.isnan(x).any()):
+            reasons[term] = flat
+        elif not term.categorical and is_running_number(term.name, x):
+            suspects[term] = IDENTIFIER
+        elif _gives_away(term, x, outcome):
+            suspects[term] = GIVEAWAY
+    kept = [j for j, term in enumerate(candidates) if term not in reasons and term not in suspects]
+    if not kept and lenient:
+        meant = [t for t in suspects if not _kindred(t, outcome) and not _ID_NAME.search(t.name)]
+        kept = [candidates.index(term) for term in meant]
+        for term in meant:
+            seems = _seems(suspects.pop(term))
+            notes.append(f"`{term.name}` {seems}, but is used, since nothing else is left.")
+    reasons |= suspects
+    left_out = {term.name: reasons[term] for term in matched if term in reasons}
+    for term in matched:
+        if term.key and term.key.startswith("#"):
+            del left_out[term.name]
+    if not kept:
+        help = "name the attributes with `select`"
+        raise Unfit(f"no attribute is left to learn from ({in_words(left_out)})", help)
+    if left_out:
+        notes.insert(0, f"Left out of the attributes: {in_words(left_out)}.")
+    return Attributes(matrix.taking(kept), left_out, notes)
+
+
+def _seems(why: str) -> str:
+    return "alone tells the classes apart" if why == GIVEAWAY else f"looks like {why}"
+
+
+def in_words(left_out: dict[str, str]) -> str:
+    names: dict[str, list[str]] = {}
+    for name, why in left_out.items():
+        names.setdefault(why, []).append(f"`{name}`")
+    return "; ".join(f"{listed(found, 8)} ({why})" for why, found in names.items())
+
+
+def by_kind(term: Term) -> str | None:
+    """Why a column is no attribute, whatever its values."""
+    type = term.doubt.likely if term.doubt else term.type
+    if term.role is Role.PART or term.name.casefold() in ("project", "release"):
+        return "names the project or release"
+    if term.role is Role.ID or (term.doubt and _ID_NAME.search(term.name)):
+        return IDENTIFIER
+    return {Type.DATE: "a date", Type.LIST: "a list", Type.NOTHING: "empty"}.get(type)
+
+
+def by_text(data: Data, terms: Sequence[Term], where: Sql | None) -> dict[Term, str]:
+    """The columns of text that name rows or describe them, and so put no rows together."""
+    terms = [term for term in terms if term.type is Type.TEXT and not term.doubt]
+    measures = [
+        measure
+        for term in terms
+        for measure in (
+            sql.call("count", term.sql),
+            sql.call("count", sql.distinct(term.sql)),
+            sql.call(
+                "avg", sql.call("length", sql.call("string_split", term.sql, sql.literal(" ")))
+            ),
+        )
+    ]
+    found = data.row(data.select(measures, where)) if terms else ()
+    reasons = {}
+    for place, term in enumerate(terms):
+        count, distinct, words = found[3 * place : 3 * place + 3]
+        unique = distinct == count and count > 2 and not term.levels
+        if unique or (distinct > 30 and distinct >= 0.45 * count) or (distinct > 30 and words > 6):
+            reasons[term] = FREE_TEXT if words > 3 else IDENTIFIER
+    return reasons
+
+
+def is_running_number(name: str, x: NDArray[np.float64]) -> bool:
+    """A unique integer that runs in order or is named like an id; never a decimal."""
+    x = x[~np.isnan(x)]
+    if len(x) < 3 or (x != np.floor(x)).any():
+        return False
+    if _ID_NAME.search(name):
+        return len(np.unique(x)) >= max(3, 0.45 * len(x) if len(x) > 60 else len(x))
+    steps = np.diff(x)
+    dense = len(x) >= 5 and np.median(np.abs(steps)) == 1
+    return bool(((steps > 0).all() or (steps < 0).all()) and (dense or len(x) >= 30))
+
+
+def _flatness(x: NDArray[np.float64]) -> str | None:
+    if np.isnan(x).all():
+        return "empty"
+    return "constant" if np.nanmin(x) == np.nanmax(x) else None
+
+
+def _kindred(term: Term, outcome: Outcome) -> bool:
+    name = term.name.casefold()
+    return any(len(key) > 2 and key.casefold() in name for key in outcome.target.sources)
+
+
+def _gives_away(term: Term, x: NDArray[np.float64], outcome: Outcome) -> bool:
+    return gives_away(x, term.categorical, outcome.y, _kindred(term, outcome))
+
+
+def _warnings(term: Term, x: NDArray[np.float64], outcome: Outcome) -> list[str]:
+    if _flatness(x) == "empty":
+        raise Unfit(f"the attribute `{term.name}` is missing on every row", "leave it out")
+    if _flatness(x):
+        return [f"`{term.name}` is constant."]
+    if term.sources & outcome.target.sources:
+        return [f"`{term.name}` is used as named, but shares a source with the target."]
+    if _gives_away(term, x, outcome):
+        return [f"`{term.name}` is used as named, but alone gives the target away."]
+    return []

@@ -1,0 +1,64 @@
+"""What the declaration of a learning analysis needs, before NumPy is loaded."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from reducta.core import sql
+from reducta.core.result import COUNT, TEXT, Column, Table
+from reducta.core.settings.columns import Selection
+from reducta.core.sql import Sql
+from reducta.core.terms import ROW, Role, Term, Type, free_name
+from reducta.core.view import Data
+
+LEFT_OUT = Table(
+    "The columns that `*` or a pattern matched but left out, and why.",
+    {"attribute": TEXT, "reason": TEXT},
+    key=("attribute",),
+    detail=True,
+)
+
+
+def by_lineage(term: Term, target: Term, weight: Term | None) -> str | None:
+    """Why a column would leak the target, going by what it is computed from."""
+    for what, source in (("target", target), ("weight", weight)):
+        if source and term.key in source.sources:
+            return f"the {what}" if term.key == source.key else f"a source of the {what}"
+        if source and term.sources & source.sources:
+            return f"computed from the {what}'s source"
+    return None
+
+
+def training_query(
+    data: Data, selections: Sequence[Selection], target: Term, weight: Term | None
+) -> Sql:
+    """The rows and terms that an analysis may learn from; their values can rule out more."""
+    terms = {
+        term.name: term
+        for selection in selections
+        for term in selection.terms
+        if term not in selection.matched
+        or not (
+            by_lineage(term, target, weight)
+            or term.role is not Role.DATA
+            or term.type in (Type.DATE, Type.LIST, Type.NOTHING)
+        )
+    }
+    terms[free_name("target", terms)] = target
+    terms |= {free_name("weight", terms): weight} if weight else {}
+    values = [sql.named(term.sql, name) for name, term in terms.items()]
+    return data.select(values, sql.is_known(target.sql))
+
+
+def row_columns(data: Data, beside: dict[str, Column]) -> dict[str, Column]:
+    """The columns of a table with a row a record: its number, its ids, and then `beside`."""
+    ids = {free_name(term.name, {"row", *beside}): Column.of(term) for term in data.ids}
+    return {"row": COUNT, **ids, **beside}
+
+
+def row_names(data: Data, where: Sql, beside: dict[str, Column]) -> list[dict[str, Any]]:
+    """The values of those first columns, for the rows that meet the condition."""
+    names = list(row_columns(data, beside))[: 1 + len(data.ids)]
+    query = data.select([sql.column(ROW), *(t.sql for t in data.ids)], where, order=data.file_order)
+    return [dict(zip(names, row, strict=True)) for row in data.rows(query)]

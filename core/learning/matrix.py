@@ -1,0 +1,95 @@
+"""Terms as a float matrix. A category holds the codes of its labels, and NaN is missing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducta.core import sql
+from reducta.core.expressions.operands import as_text
+from reducta.core.sql import Sql
+from reducta.core.terms import Term, label
+from reducta.core.versions import in_version_order
+from reducta.core.view import Data
+
+# Columns are fetched a few at a time, so that a large table is never held twice.
+_AT_ONCE = 2**23
+
+
+@dataclass(frozen=True)
+class Matrix:
+    terms: Sequence[Term]
+    X: NDArray[np.float64]
+    labels: Sequence[Sequence[str] | None]
+    """For each category, its labels by code: in declared order, or else sorted."""
+
+    @property
+    def names(self) -> list[str]:
+        return [term.name for term in self.terms]
+
+    @property
+    def categorical(self) -> NDArray[np.bool_]:
+        return np.array([found is not None for found in self.labels], dtype=bool)
+
+    @classmethod
+    def united(cls, matrices: Sequence[Matrix]) -> tuple[Matrix, list[tuple[int, ...]]]:
+        """All their terms, each once, and where the columns of each matrix went."""
+        first: dict[tuple[Sql, bool], tuple[int, Matrix, int]] = {}
+        places = [
+            tuple(
+                first.setdefault((term.sql, term.categorical), (len(first), matrix, j))[0]
+                for j, term in enumerate(matrix.terms)
+            )
+            for matrix in matrices
+        ]
+        if len(first) == len(matrices[0].terms):
+            return matrices[0], places
+        found = [(m.terms[j], m.X[:, j], m.labels[j]) for _, m, j in first.values()]
+        terms, columns, labels = zip(*found, strict=True)
+        return cls(terms, np.column_stack(columns), labels), places
+
+    def taking(self, columns: Sequence[int]) -> Matrix:
+        if list(columns) == list(range(len(self.terms))):
+            return self
+        terms, labels = [self.terms[j] for j in columns], [self.labels[j] for j in columns]
+        return Matrix(terms, self.X[:, list(columns)], labels)
+
+
+def labels_of(data: Data, terms: Sequence[Term], where: Sql | None = None) -> list[list[str]]:
+    """The labels that each term takes, in order."""
+    if not terms:
+        return []
+    found = data.row(data.select([sql.call("list", sql.distinct(t.sql)) for t in terms], where))
+    return [_ordered(term, values or []) for term, values in zip(terms, found, strict=True)]
+
+
+def _ordered(term: Term, values: list[Any]) -> list[str]:
+    seen = [label(value) for value in sorted(v for v in values if v is not None)]
+    if term.versions:
+        placed, unplaced = in_version_order(seen, term.levels or ())
+        return [name for name in (*placed, *unplaced) if name in seen]
+    places = {level: place for place, level in enumerate(term.levels or ())}
+    return sorted(seen, key=lambda name: places.get(name, len(places)))
+
+
+def read_matrix(data: Data, terms: Sequence[Term], where: Sql | None = None) -> Matrix:
+    """The rows that meet the condition, in the order of their files."""
+    found = iter(labels_of(data, [term for term in terms if term.categorical], where))
+    labels = [next(found) if term.categorical else None for term in terms]
+    values = [
+        sql.cast(term.sql if names is None else sql.code(as_text(term), names), "DOUBLE")
+        for term, names in zip(terms, labels, strict=True)
+    ]
+    (rows,) = data.row(data.select([sql.count()], where))
+    X = np.empty((rows, len(terms)), order="F")
+    step = max(1, _AT_ONCE // max(rows, 1))
+    for first in range(0, len(terms), step):
+        batch = [sql.named(value, f"v{j}") for j, value in enumerate(values[first : first + step])]
+        for j, array in enumerate(data.arrays(data.select(batch, where, order=data.file_order))):
+            X[:, first + j] = np.ma.filled(array, np.nan)
+    X[np.isinf(X)] = np.nan
+    return Matrix(terms, X, labels)

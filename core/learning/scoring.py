@@ -1,0 +1,23 @@
+"""Indices of predictions, for any analysis that classifies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from reducta.core.plugin import Index, Predictions, Undefined
+from reducta.core.result import Column
+from reducta.core.settings.techniques import Choice, many_of
+from reducta.core.terms import Type
+
+Indices = Annotated[list[Choice[Index]], many_of(Index)]
+
+
+def index_columns(indices: Sequence[Choice[Index]]) -> dict[str, Column]:
+    return {index.label: Column(Type.NUMBER, best=index.plugin.best) for index in indices}
+
+
+def scores(indices: Sequence[Choice[Index]], predictions: Predictions) -> dict[str, float | None]:
+    """Each index by its label; None where it is undefined."""
+    values = {index.label: index(predictions) for index in indices}
+    return {name: None if isinstance(v, Undefined) else float(v) for name, v in values.items()}

@@ -1,0 +1,60 @@
+"""The checked plan of a spec: data sets that are read, and analyses that are ready to run."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import Field
+
+from reducta.core.data.dataset import Dataset
+from reducta.core.data.options import words
+from reducta.core.data.parts import Part
+from reducta.core.outputs import Output
+from reducta.core.plugin import Analysis
+from reducta.core.program import Program
+from reducta.core.settings.columns import concatenated
+from reducta.core.settings.model import Reads, Settings
+from reducta.core.sql import Sql
+from reducta.spec.diagnostics import Diagnostic, Span
+
+
+class Goal(Settings):
+    """Says why the analysis is made, in the terms of Goal-Question-Metric."""
+
+    object: str | None = Field(None, description="What is studied.")
+    purpose: str | None = Field(None, description="Why: to understand, predict or improve.")
+    focus: str | None = Field(None, description="The quality that matters.")
+    viewpoint: str | None = Field(None, description="For whom.")
+    environment: str | None = Field(None, description="Where.")
+    question: Annotated[list[str], Reads(words, "text; may be repeated", concatenated)] = Field(
+        [], description="A question that the analyses answer."
+    )
+
+
+@dataclass(frozen=True)
+class Step:
+    """One analysis."""
+
+    name: str
+    span: Span
+    plugin: Analysis
+    settings: Settings
+    data: Dataset
+    outputs: dict[str, Output]
+    queries: Sequence[Sql]
+    skipped: dict[Part, str]
+    """Filled by the run."""
+
+
+@dataclass
+class Plan:
+    """Each data set and step comes after all that it stands on."""
+
+    program: Program
+    title: str
+    goal: Goal = field(default_factory=Goal)
+    datasets: dict[str, Dataset] = field(default_factory=dict)
+    steps: dict[str, Step] = field(default_factory=dict)
+    warnings: list[Diagnostic] = field(default_factory=list)

@@ -1,0 +1,166 @@
+"""Opens a spec out: includes what it uses, and puts each param's value where it is named."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+from reducta.core.expressions.operands import plain
+from reducta.core.overrides import read_override
+from reducta.spec import syntax
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, fault, suggest
+from reducta.spec.parser import check_depth, parse
+from reducta.spec.reading import read_spec
+from reducta.spec.syntax import Declaration, Name, Node, Param, Setting
+
+MAX_USE_DEPTH = 16
+MAX_USES = 1_000
+MAX_PARAM_SIZE = 20_000
+
+
+@dataclass
+class Program:
+    """A spec with all that it uses. A name in a file used `as ant` starts with `ant.`."""
+
+    title: str | None = None
+    statements: list[Declaration] = field(default_factory=list)
+    params: dict[str, Node] = field(default_factory=dict)
+    """The params of the spec itself, with their values."""
+    unused: dict[Name, Node] = field(default_factory=dict)
+    prefixes: dict[Source, str] = field(default_factory=dict)
+    problems: list[Diagnostic] = field(default_factory=list)
+
+    def candidates(self, name: Name) -> list[str]:
+        """What a name may mean, from its own file outwards."""
+        steps = self.prefixes.get(name.span.source, "").split(".")[:-1]
+        return [".".join([*steps[:depth], name.value]) for depth in range(len(steps), -1, -1)]
+
+
+def expand(source: Source, overrides: Mapping[str, Any]) -> Program:
+    program = Program()
+    _File(program, source, "", ()).read({}, overrides)
+    return program
+
+
+class _File:
+    def __init__(self, program: Program, source: Source, prefix: str, above: tuple[Path, ...]):
+        self.program, self.source, self.prefix = program, source, prefix
+        self.chain = (*above, (source.folder / Path(source.name).name).resolve())
+        self.params: dict[str, tuple[Name, Node]] = {}
+        self.sizes: dict[int, int] = {}
+        program.prefixes[source] = prefix
+
+    def read(self, given: Mapping[str, Setting], overrides: Mapping[str, Any]) -> None:
+        spec = parse(self.source)
+        self.program.problems += spec.diagnostics
+        titled = False
+        for statement in spec.statements:
+            try:
+                match statement:
+                    case syntax.Title(text=text) if titled:
+                        raise fault(
+                            Code.NAME_CLASH, "the title is set twice", text.span, "keep one"
+                        )
+                    case syntax.Title(text=text):
+                        titled = True
+                        if len(self.chain) == 1 or not (self.prefix or self.program.title):
+                            self.program.title = text.value
+                    case syntax.ParamStatement():
+                        self._param(statement, given, overrides)
+                    case syntax.Use():
+                        self._use(statement)
+                    case Declaration():
+                        self._declare(statement)
+            except ReductaError as error:
+                self.program.problems += error.diagnostics
+        places = {**dict.fromkeys(overrides), **{n: s.name.span for n, s in given.items()}}
+        for name in (name for name in places if name not in self.params):
+            help = suggest(name, self.params, "its params are") or "it has no params"
+            message = f"{self.source.name} has no param called `{name}`"
+            self.program.problems.append(Diagnostic(Code.PARAM, message, places[name], help))
+
+    def _param(
+        self,
+        statement: syntax.ParamStatement,
+        given: Mapping[str, Setting],
+        overrides: Mapping[str, Any],
+    ) -> None:
+        name = statement.name
+        if name.value in self.params:
+            help = f"the first is on line {self.params[name.value][0].span.line}"
+            raise fault(
+                Code.NAME_CLASH, f"the param `{name.value}` is defined twice", name.span, help
+            )
+        values = tuple(map(self._filled, statement.values))
+        self.params[name.value] = name, syntax.Broken(name.span)
+        if name.value in given:
+            values = given[name.value].values
+        elif name.value in overrides:
+            values = read_override(name.value, overrides[name.value], plain(_one(values, name)))
+        value = _one(values, given[name.value].name if name.value in given else name)
+        check_depth((value,))
+        if self._size(value) > MAX_PARAM_SIZE:
+            raise fault(Code.LIMIT, f"the value of `{name.value}` is too large", name.span)
+        self.params[name.value] = name, value
+        self.program.unused[name] = value
+        if len(self.chain) == 1:
+            self.program.params[name.value] = value
+
+    def _size(self, node: Node) -> int:
+        if id(node) not in self.sizes:
+            self.sizes[id(node)] = 1 + sum(map(self._size, node.children()))
+        return self.sizes[id(node)]
+
+    def _use(self, statement: syntax.Use) -> None:
+        path = statement.path
+        if len(self.chain) > MAX_USE_DEPTH or len(self.program.prefixes) > MAX_USES:
+            message = (
+                f"`use` nests deeper than {MAX_USE_DEPTH}, or includes over {MAX_USES:,} files"
+            )
+            raise fault(Code.LIMIT, message, path.span)
+        source = read_spec(path.value, self.source.folder, path.span)
+        prefix = f"{self.prefix}{statement.alias.value}." if statement.alias else self.prefix
+        used = _File(self.program, source, prefix, self.chain)
+        if used.chain[-1] in self.chain:
+            cycle = " -> ".join(p.name for p in used.chain[self.chain.index(used.chain[-1]) :])
+            message = f"this spec uses itself, in a cycle: {cycle}"
+            raise fault(Code.CYCLE, message, path.span, "move what they share to a third file")
+        used.read({s.name.value: s for s in self._block(statement.block)}, {})
+
+    def _declare(self, statement: Declaration) -> None:
+        name = statement.name and replace(statement.name, value=self.prefix + statement.name.value)
+        inputs = tuple(map(self._filled, statement.inputs))
+        block = self._block(statement.block)
+        if statement.kind.value != "goal" or len(self.chain) == 1:
+            self.program.statements.append(
+                replace(statement, name=name, inputs=inputs, block=block)
+            )
+
+    def _block(self, block: tuple[Setting, ...]) -> tuple[Setting, ...]:
+        return tuple(
+            Setting(s.name, tuple(map(self._filled, s.values)), s.block and self._block(s.block))
+            for s in block
+        )
+
+    def _filled(self, node: Node) -> Node:
+        if isinstance(node, Name) and not node.quoted and node.value in self.params:
+            name, value = self.params[node.value]
+            self.program.unused.pop(name, None)
+            return Param(node.span, node.value, value)
+        changes: dict[str, Any] = {}
+        for part in fields(node):
+            value = getattr(node, part.name)
+            if isinstance(value, Node):
+                changes[part.name] = self._filled(value)
+            elif isinstance(value, tuple):
+                changes[part.name] = tuple(map(self._filled, value))
+        return replace(node, **changes) if changes else node
+
+
+def _one(values: tuple[Node, ...], name: Name) -> Node:
+    if not values:
+        raise fault(Code.PARAM, f"`{name.value}` needs a value", name.span)
+    first, last = values[0].span, values[-1].span
+    return values[0] if len(values) == 1 else syntax.Items(replace(first, end=last.end), values)

@@ -1,0 +1,124 @@
+"""The report as a value. Its JSON is both what `--format json` prints and what the store keeps."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from reducta.core.result import Chart, Direction
+from reducta.core.terms import Type
+from reducta.spec.diagnostics import suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+
+
+class _Value(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class ColumnLayout(_Value):
+    name: str
+    type: Type
+    whole: bool = False
+    best: Direction | None = None
+    wide: bool = False
+
+
+class Layout(_Value):
+    """What a table holds, so that a renderer need know no technique."""
+
+    doc: str
+    columns: list[ColumnLayout]
+    key: list[str]
+    part: list[str]
+    """The columns that name the part."""
+    detail: bool
+
+
+class AnalysisReport(_Value):
+    kind: str
+    on: str
+    key: str
+    """A hash of all that decides this analysis."""
+    passed: bool
+    blocking: bool
+    """Whether not passing fails the run."""
+    findings: list[str]
+    notes: list[str]
+    tables: dict[str, list[dict[str, Any]]]
+    layouts: dict[str, Layout]
+    charts: list[Chart]
+    sql: list[str]
+
+    def __getitem__(self, table: str) -> pd.DataFrame:
+        """A table as a pandas frame."""
+        import pandas as pd
+
+        if table not in self.tables:
+            raise KeyError(f"no table called {table!r}: {suggest(table, self.tables, 'there are')}")
+        columns = self.layouts[table].columns
+        frame = pd.DataFrame(self.tables[table], columns=[column.name for column in columns])
+        for column in columns:
+            values = frame[column.name]
+            if column.type is Type.NUMBER:
+                whole = column.whole and not values.isna().any()
+                frame[column.name] = values.astype("int64" if whole else "float64")
+            elif column.type is Type.DATE:
+                frame[column.name] = pd.to_datetime(values, format="ISO8601")
+        return frame
+
+
+class InputReport(_Value):
+    name: str
+    sha256: str
+    notes: list[str]
+
+
+class PartReport(_Value):
+    project: str
+    release: str | None
+    rows: int
+
+
+class DataReport(_Value):
+    rows: int
+    columns: dict[str, Type]
+    parts: list[PartReport]
+    inputs: list[InputReport]
+    notes: list[str]
+    sql: list[str]
+
+
+class SpecReport(_Value):
+    name: str
+    text: str
+
+
+class Report(_Value):
+    """`report["risk"]["rules"]` is a pandas frame."""
+
+    format: Literal[1] = 1
+    id: str
+    title: str
+    passed: bool
+    goal: dict[str, str | list[str]]
+    analyses: dict[str, AnalysisReport]
+    data: dict[str, DataReport]
+    warnings: list[str]
+    params: dict[str, str]
+    specs: list[SpecReport]
+    """The spec, and then each file that it uses."""
+    versions: dict[str, str]
+
+    def __getitem__(self, analysis: str) -> AnalysisReport:
+        if analysis not in self.analyses:
+            help = suggest(analysis, self.analyses, "there are")
+            raise KeyError(f"no analysis called {analysis!r}: {help}")
+        return self.analyses[analysis]
+
+    def __repr__(self) -> str:
+        return f"<Report {self.id} {self.title!r}: {', '.join(self.analyses)}>"

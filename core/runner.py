@@ -1,0 +1,110 @@
+"""Runs a plan and gathers its report."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import PurePath
+
+from reducta.core import report, sql
+from reducta.core.data.dataset import Dataset
+from reducta.core.expressions.operands import plain
+from reducta.core.failures import blaming
+from reducta.core.identity import Keys, versions
+from reducta.core.outputs import Output
+from reducta.core.plan import Plan, Step
+from reducta.core.tasks import Tasks
+from reducta.core.terms import PROJECT, RELEASE
+from reducta.core.view import Data
+
+
+def run_plan(plan: Plan, tasks: Tasks) -> report.Report:
+    keys = Keys(plan)
+    analyses = {name: _run(step, keys.of(name), tasks) for name, step in plan.steps.items()}
+    sources = {(PurePath(source.name).name, source.text): None for source in plan.program.prefixes}
+    return report.Report(
+        id=keys.report(),
+        title=plan.title,
+        passed=all(analysis.passed or not analysis.blocking for analysis in analyses.values()),
+        goal=plan.goal.model_dump(exclude_defaults=True),
+        analyses=analyses,
+        data={name: _described(data) for name, data in plan.datasets.items()},
+        warnings=[warning.message for warning in plan.warnings],
+        params={name: plain(value).text for name, value in plan.program.params.items()},
+        specs=[report.SpecReport(name=name, text=text) for name, text in sources],
+        versions=versions(),
+    )
+
+
+def _run(step: Step, key: str, tasks: Tasks) -> report.AnalysisReport:
+    named = replace(tasks, progress=lambda what, n: tasks.progress(f"{step.name}: {what}", n))
+    data = Data(step.data, named, skipped=step.skipped)
+    plugin = step.plugin
+    with blaming(step.span, f"the {plugin.name} `{step.name}`"):
+        if plugin.all_parts:
+            result = plugin.function(data, step.settings)
+        else:
+            result = data.each(lambda part: plugin.function(part, step.settings))
+        if unknown := result.tables.keys() - step.outputs.keys():
+            raise ValueError(f"it gave tables that it does not declare: {sorted(unknown)}")
+        tables = {name: o.rows(result.tables.get(name, ())) for name, o in step.outputs.items()}
+        for name, output in step.outputs.items():
+            output.fill(tables[name])
+    return report.AnalysisReport(
+        kind=plugin.name,
+        on=", ".join(step.data.needs) if step.data.name.endswith(": input") else step.data.name,
+        key=key[:16],
+        passed=result.passed,
+        blocking=result.blocking,
+        findings=result.findings,
+        notes=result.notes,
+        tables=tables,
+        layouts={name: _layout(output) for name, output in step.outputs.items()},
+        charts=result.charts,
+        sql=[sql.render(query, pretty=True) for query in step.queries],
+    )
+
+
+def _layout(output: Output) -> report.Layout:
+    names = output.names
+    part = [names[own] for own in (PROJECT, RELEASE) if own in names]
+    columns = [(name, output.column(own)) for own, name in names.items()]
+    return report.Layout(
+        doc=output.table.doc,
+        columns=[
+            report.ColumnLayout(name=name, type=c.type, whole=c.whole, best=c.best, wide=c.wide)
+            for name, c in columns
+        ],
+        key=[*part, *(names[own] for own in output.table.key)],
+        part=part,
+        detail=output.table.detail,
+    )
+
+
+def definitions(data: Dataset) -> list[str]:
+    """The SQL that makes a data set from its sources' cells."""
+    return [
+        f"CREATE VIEW {sql.render(relation)} AS\n{sql.render(query, pretty=True)}"
+        for relation, query in data.steps
+    ]
+
+
+def _described(data: Dataset) -> report.DataReport:
+    part = [sql.column(PROJECT), sql.column(RELEASE)]
+    found = data.database.rows(sql.select([*part, sql.count()], data.relation, by=part))
+    rows = {(project, release): count for project, release, count in found}
+    return report.DataReport(
+        rows=sum(rows.values()),
+        columns={c.name: c.type for c in data.schema if c.key not in (PROJECT, RELEASE)},
+        parts=[
+            report.PartReport(
+                project=p.project, release=p.release, rows=rows.get((p.project, p.release), 0)
+            )
+            for p in data.parts
+        ],
+        inputs=[
+            report.InputReport(name=found.name, sha256=found.fingerprint, notes=list(found.notes))
+            for found in data.inputs
+        ],
+        notes=data.notes(),
+        sql=definitions(data),
+    )

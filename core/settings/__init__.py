@@ -1,0 +1,1 @@
+"""Settings: their models, and how a block of a spec fills one."""

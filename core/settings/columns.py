@@ -1,0 +1,152 @@
+"""Settings that name columns, terms and conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+from reducta.core import sql
+from reducta.core.expressions.comparisons import order_of, rank
+from reducta.core.expressions.compiler import check_unshadowed, compile_condition, compile_term
+from reducta.core.expressions.operands import Operand, as_number, combine, flattened, plain
+from reducta.core.scope import Scope, gather
+from reducta.core.settings.binding import single
+from reducta.core.settings.model import Reads
+from reducta.core.terms import Bound, Role, Term, Type
+from reducta.spec import syntax
+from reducta.spec.diagnostics import Code, fault, suggest
+from reducta.spec.syntax import Except, Named, Node, Pattern, Setting
+
+
+@dataclass(frozen=True, eq=False)
+class Selection(Bound):
+    """The value of `select`, with its patterns matched and its exceptions gone."""
+
+    terms: tuple[Term, ...]
+    matched: frozenset[Term]
+    """Those that only a pattern brought in, and that an analysis may therefore leave out."""
+    starred: bool
+    """Whether it holds a bare `*`."""
+
+    def identity(self) -> object:
+        return [[term, term in self.matched] for term in self.terms], self.starred
+
+
+def read_selection(setting: Setting, scope: Scope, aggregates: bool = False) -> Selection:
+    nodes = flattened(setting.values)
+    excepted = [item for n in map(plain, nodes) if isinstance(n, Except) for item in n.items]
+    wanted = [node for node in nodes if not isinstance(plain(node), Except)]
+    groups = gather(lambda n: _items(n, scope, aggregates), [*wanted, *flattened(excepted)])
+    unwanted = {term.name for group in groups[len(wanted) :] for term in group}
+    terms: dict[str, Term] = {}
+    named: set[str] = set()
+    for node, group in zip(wanted, groups, strict=False):
+        for term in group:
+            if terms.setdefault(term.name, term).sql != term.sql:
+                message = f"two different values are called `{term.name}`"
+                raise fault(Code.NAME_CLASH, message, node.span, "rename one")
+        named.update(term.name for term in group if not isinstance(plain(node), Pattern))
+    kept = tuple(term for name, term in terms.items() if name not in unwanted)
+    if not kept:
+        raise fault(Code.BAD_SETTING, "this leaves no column", setting.name.span)
+    matched = frozenset(term for term in kept if term.name not in named)
+    return Selection(kept, matched, any(plain(node).text == "*" for node in wanted))
+
+
+def _items(node: Node, scope: Scope, aggregates: bool) -> list[Term]:
+    inner = plain(node)
+    if isinstance(node, syntax.Param):
+        check_unshadowed(node, scope)
+    if isinstance(inner, Pattern):
+        return [term for term in matching(inner, scope) if term.role is not Role.IGNORED]
+    if isinstance(inner, Named):
+        return [replace(compile_term(inner.value, scope, aggregates), name=inner.name)]
+    return [varying(node, scope, aggregates)]
+
+
+def matching(pattern: Pattern, scope: Scope) -> list[Term]:
+    found = [column for column in scope.columns() if pattern.matches(column.name)]
+    if not found:
+        help = suggest(pattern.stem, [column.name for column in scope.columns()], "the columns are")
+        raise fault(Code.UNKNOWN_COLUMN, f"no column matches `{pattern.text}`", pattern.span, help)
+    return found
+
+
+def varying(node: Node, scope: Scope, aggregates: bool = False) -> Term:
+    """A term that depends on the data. A constant is most likely a name in the wrong quotes."""
+    term = compile_term(node, scope, aggregates)
+    if not term.sources and not term.aggregate:
+        inner, help = plain(node), "name a column"
+        if isinstance(inner, syntax.Text):
+            help = f"a column's name takes no quotes: write {syntax.spell(inner.value)}"
+        message = f"`{inner.text}` is the same on every row"
+        raise fault(Code.WRONG_TYPE, message, node.span, help)
+    return term
+
+
+def _attributes(setting: Setting, scope: Scope) -> Selection:
+    selection = read_selection(setting, scope)
+    for term in selection.terms:
+        if term.type in (Type.DATE, Type.LIST) and term not in selection.matched:
+            message = f"`{term.name}` is {term.type.phrase}, which cannot be an attribute"
+            example = "year" if term.type is Type.DATE else "length"
+            help = f"make a number of it, as in `{example}({term.spelled})`"
+            raise fault(Code.WRONG_TYPE, message, setting.name.span, help)
+    return selection
+
+
+def _amount(setting: Setting, scope: Scope) -> Term:
+    node = single(setting)
+    term = varying(node, scope)
+    return replace(as_number(Operand(term, node)), name=term.name)
+
+
+def _conditions(setting: Setting, scope: Scope) -> Term:
+    nodes = flattened(setting.values)
+    return every(gather(lambda node: compile_condition(node, scope), nodes))
+
+
+def every(conditions: Sequence[Term]) -> Term:
+    if len(conditions) == 1:
+        return conditions[0]
+    term = combine(sql.all_of(c.sql for c in conditions), Type.BOOLEAN, conditions)
+    return replace(term, name=" and ".join(f"({condition.name})" for condition in conditions))
+
+
+def sortable(term: Term, node: Node, scope: Scope) -> Term:
+    """What to sort by: a label's place in its order where it has one, and else the value."""
+    levels = order_of(Operand(term, node), scope)
+    return replace(term, sql=rank(term, levels)) if levels else term
+
+
+def per_column(read: Callable[[Term, Setting], Any], phrase: str) -> Reads:
+    """Marks a block with a line a column, such as `cuts { rate 0.2, 0.4 }`."""
+
+    def block(setting: Setting, scope: Scope) -> dict[str, Any]:
+        selected = scope.earlier.get("select")
+        known = {term.name: term for term in selected.terms} if selected else {}
+        found: dict[str, Any] = {}
+
+        def line(entry: Setting) -> None:
+            word = entry.name
+            term = known.get(word.value) or scope.columns().find(word.value, word.span)
+            if term.name in found:
+                raise fault(Code.BAD_SETTING, f"`{term.name}` is set twice", word.span, "keep one")
+            if selected and term.name not in known:
+                scope.warn(f"`{term.name}` is not selected", word.span, "add it to `select`")
+            found[term.name] = read(term, entry)
+
+        gather(line, setting.block or ())
+        return found
+
+    return Reads(block, phrase, block=True)
+
+
+def concatenated(groups: Sequence[Sequence[Any]]) -> list[Any]:
+    return [item for group in groups for item in group]
+
+
+Attributes = Annotated[Selection, Reads(_attributes, "columns, terms and patterns")]
+Amount = Annotated[Term, Reads(_amount, "a numeric column or term")]
+Condition = Annotated[Term, Reads(_conditions, "a condition; may be repeated", merge=every)]

@@ -1,0 +1,143 @@
+"""Settings that name plugins: `classifiers logistic, knn(k: [1, 5])`."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from reducta.core import registry
+from reducta.core.expressions.operands import flattened, plain
+from reducta.core.plugin import Plugin
+from reducta.core.scope import Scope, gather
+from reducta.core.settings.binding import bind, constant, single
+from reducta.core.settings.model import Reads, Settings, reader_of, takes_many
+from reducta.core.terms import Bound
+from reducta.spec.diagnostics import Code, fault
+from reducta.spec.syntax import Call, Items, Name, Named, Node, Param, Setting, Text
+
+MAX_TECHNIQUES = 1_000
+
+P = TypeVar("P", bound=Plugin[Any])
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Bound, Generic[P]):
+    """A plugin by name, with its settings. It can be sent to another process."""
+
+    kind: type[P]
+    name: str
+    settings: Settings
+    label: str
+    """As the spec would write it."""
+    arguments: dict[str, Any]
+    """The settings that were given."""
+
+    @property
+    def plugin(self) -> P:
+        return registry.find(self.kind, self.name)
+
+    def __call__(self, *inputs: Any) -> Any:
+        """Call the plugin's function with these settings."""
+        return self.plugin.function(self.settings, *inputs)
+
+    def identity(self) -> object:
+        return [self.label, self.settings, registry.package(self.kind, self.name)]
+
+
+def choice(kind: type[P], name: str, **arguments: Any) -> Choice[P]:
+    """A plugin chosen from Python."""
+    settings = registry.find(kind, name).settings(**arguments)
+    return Choice(kind, name, settings, name, arguments)
+
+
+def one_of(kind: type[Plugin[Any]]) -> Reads:
+    """Marks a `Choice` field."""
+
+    def read(setting: Setting, scope: Scope) -> Choice[Any]:
+        found = choices(kind, single(setting), scope)
+        if len(found) != 1:
+            message = f"`{setting.name.value}` takes one {kind.role}, not {len(found)}"
+            raise fault(Code.BAD_SETTING, message, setting.values[0].span, "remove the list")
+        return found[0]
+
+    return Reads(read, f"one {kind.role}")
+
+
+def many_of(kind: type[Plugin[Any]]) -> Reads:
+    """Marks a field that is a list of `Choice`."""
+
+    def read(setting: Setting, scope: Scope) -> list[Choice[Any]]:
+        nodes = flattened(setting.values)
+        if not nodes:
+            raise fault(Code.BAD_SETTING, f"`{setting.name.value}` is empty", setting.name.span)
+        return _distinct(gather(lambda node: choices(kind, node, scope), nodes))
+
+    plural = {"index": "indices"}.get(kind.role, f"{kind.role}s")
+    return Reads(read, plural, merge=_distinct)
+
+
+def _distinct(groups: Sequence[list[Choice[Any]]]) -> list[Choice[Any]]:
+    return list({found.label: found for group in groups for found in group}.values())
+
+
+def choices(kind: type[P], node: Node, scope: Scope) -> list[Choice[P]]:
+    """One choice, or one for each combination where arguments are lists."""
+    if isinstance(node, Param) and node.name in registry.names(kind):
+        node = Name(node.span, node.name)
+    node = plain(node)
+    if isinstance(node, Call):
+        word, arguments = Name(node.name_span, node.name), node.arguments
+    elif isinstance(node, Name | Text):
+        word, arguments = Name(node.span, node.value), ()
+    else:
+        word, arguments = Name(node.span, str(constant(node))), ()
+    plugin = registry.find(kind, word.value, word.span)
+    block = as_settings(plugin.settings, word, arguments)
+    options = [_options(plugin.settings, setting) for setting in block]
+    if math.prod(map(len, options)) > MAX_TECHNIQUES:
+        message = f"these lists make more than {MAX_TECHNIQUES:,} techniques"
+        raise fault(Code.LIMIT, message, node.span, "shorten them")
+
+    def one(settings: tuple[Setting, ...]) -> Choice[P]:
+        bound = bind(plugin.settings, settings, word, scope)
+        texts = [plain(setting.values[0]).text for setting in settings]
+        shown = [
+            f"{argument.name}: {text}" if isinstance(argument, Named) else text
+            for argument, text in zip(arguments, texts, strict=True)
+        ]
+        given = {}
+        for setting, text in zip(settings, texts, strict=True):
+            value = getattr(bound, plugin.settings.fields()[setting.name.value][0])
+            given[setting.name.value] = value if isinstance(value, int | float | str) else text
+        label = f"{word.value}({', '.join(shown)})" if shown else word.value
+        return Choice(kind, word.value, bound, label, given)
+
+    return gather(one, itertools.product(*options))
+
+
+def as_settings(model: type[Settings], word: Name, arguments: Sequence[Node]) -> list[Setting]:
+    """A call's arguments as a block. Those with no name fill the fields in order."""
+    names = iter(model.fields())
+    block = []
+    for argument in arguments:
+        if isinstance(argument, Named):
+            block.append(Setting(Name(argument.name_span, argument.name), (argument.value,)))
+        elif name := next(names, None):
+            block.append(Setting(Name(argument.span, name), (argument,)))
+        else:
+            help = f"it takes {', '.join(model.fields()) or 'none'}"
+            message = f"`{word.value}` has too many arguments"
+            raise fault(Code.BAD_SETTING, message, argument.span, help)
+    return block
+
+
+def _options(model: type[Settings], setting: Setting) -> list[Setting]:
+    _, info = model.fields().get(setting.name.value, (None, None))
+    reader = info and reader_of(info)
+    listed = isinstance(plain(setting.values[0]), Items)
+    if info is None or not listed or takes_many(info) or (reader and reader.merge):
+        return [setting]
+    return [Setting(setting.name, (node,)) for node in flattened(setting.values)] or [setting]

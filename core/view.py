@@ -1,0 +1,123 @@
+"""What an analysis is given: the rows of one part, or of all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from reducta.core import sql
+from reducta.core.data.dataset import Dataset
+from reducta.core.data.deriving import lost_values
+from reducta.core.data.parts import Part
+from reducta.core.failures import Unfit
+from reducta.core.result import Result, Row
+from reducta.core.sql import Query, Sql
+from reducta.core.tasks import Tasks
+from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Schema, Term
+from reducta.spec.diagnostics import listed
+
+
+@dataclass(frozen=True)
+class Data:
+    """A relation to query. Plugins pull from it only what their arithmetic needs."""
+
+    dataset: Dataset
+    tasks: Tasks = field(default_factory=Tasks)
+    part: Part | None = None
+    skipped: dict[Part, str] = field(default_factory=dict)
+    """The parts that `each` could not analyse, and why."""
+
+    @property
+    def columns(self) -> Schema:
+        return self.dataset.schema
+
+    @property
+    def ids(self) -> list[Term]:
+        """The columns that the spec says name a row."""
+        return [column for column in self.columns if column.role is Role.ID]
+
+    @property
+    def parts(self) -> list[Part]:
+        return [self.part] if self.part else self.dataset.parts
+
+    @property
+    def file_order(self) -> list[Sql]:
+        return [sql.column(SOURCE), sql.column(ROW), sql.column(PROJECT)]
+
+    def select(
+        self,
+        values: Iterable[Sql],
+        where: Sql | None = None,
+        *,
+        by: Sequence[Sql] = (),
+        order: Sequence[Sql] = (),
+        limit: int | None = None,
+    ) -> Query:
+        """A query on these rows."""
+        tests = [] if where is None else [where]
+        if self.part and len(self.dataset.parts) > 1:
+            tests.insert(0, self.part.condition)
+        relation = self.dataset.relation
+        return sql.select(values, relation, sql.all_of(tests), by=by, order=order, limit=limit)
+
+    def rows(self, query: Sql) -> list[tuple[Any, ...]]:
+        return self.dataset.database.rows(query)
+
+    def row(self, query: Sql) -> tuple[Any, ...]:
+        return self.dataset.database.row(query)
+
+    def arrays(self, query: Sql) -> list[Any]:
+        """A NumPy array a column, masked where it has missing values."""
+        return self.dataset.database.arrays(query)
+
+    def losses(self, terms: Iterable[Term], where: Sql | None = None) -> list[str]:
+        """Notes on the values of expressions that arithmetic made missing."""
+        risky = {
+            term: sql.count(sql.all_of([sql.is_null(term.sql), term.hazard]))
+            for term in terms
+            if term.hazard is not None and not term.key and not term.aggregate
+        }
+        counts = self.row(self.select(risky.values(), where)) if risky else ()
+        return [f"{lost_values(t, n)}." for t, n in zip(risky, counts, strict=True) if n]
+
+    def each(self, analyse: Callable[[Data], Result]) -> Result:
+        """Analyse part by part. One that raises `Unfit` is skipped, unless all do."""
+        results: dict[Part, Result] = {}
+        errors: list[Unfit] = []
+        with self.tasks.progress(self.dataset.name, len(self.parts)) as advance:
+            for part in self.parts:
+                try:
+                    results[part] = analyse(replace(self, part=part))
+                except Unfit as error:
+                    self.skipped[part] = error.diagnostics[0].message
+                    errors.append(error)
+                advance()
+        if errors and not results:
+            first = errors[0].diagnostics[0]
+            prefix = f"no part can be analysed; in {self.parts[0]}, " if len(errors) > 1 else ""
+            raise Unfit(prefix + first.message, first.help)
+        merged = _merged(results, named=len(self.parts) > 1)
+        merged.notes[:0] = [f"{part} is skipped: {why}." for part, why in self.skipped.items()]
+        return merged
+
+
+def _merged(results: dict[Part, Result], named: bool) -> Result:
+    merged = Result()
+    tables: dict[str, list[Row]] = {}
+    notes: dict[str, list[Part]] = {}
+    for part, result in results.items():
+        stamp = {PROJECT: part.project, RELEASE: part.release}
+        for name, rows in result.tables.items():
+            tables.setdefault(name, []).extend({**stamp, **row} for row in rows)
+        merged.findings += [f"{part}: {text}" if named else text for text in result.findings]
+        merged.charts += [c.model_copy(update={"part": str(part) * named}) for c in result.charts]
+        merged.passed &= result.passed
+        merged.blocking &= result.blocking
+        for note in result.notes:
+            notes.setdefault(note, []).append(part)
+    merged.tables.update(tables)
+    for note, parts in notes.items():
+        common = len(parts) == len(results) and (len(results) > 1 or not named)
+        merged.notes.append(note if common else f"{listed(parts)}: {note}")
+    return merged

@@ -1,0 +1,1 @@
+"""`compare`: validates techniques on the same folds, and ranks them."""

@@ -1,0 +1,208 @@
+"""`expect`: conditions that must hold, for a pipeline to gate on."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+from reducta.core import api
+from reducta.core.api import TEXT, Column, Data, Field, Part, Result, Row, Table, Term, counted, sql
+from reducta.core.expressions.compiler import compile_condition, compile_term
+from reducta.core.expressions.functions import FUNCTIONS
+from reducta.core.expressions.operands import flattened, plain
+from reducta.core.scope import Scope, gather
+from reducta.core.settings.columns import concatenated
+from reducta.core.terms import PROJECT, RELEASE, ROW, Bound, free_name, label
+from reducta.spec.syntax import Call, Node, Operation, Setting
+
+
+@dataclass(frozen=True)
+class Claim(Bound):
+    """A condition, and the aggregates in it, whose values explain a failure."""
+
+    term: Term
+    figures: Sequence[Term]
+
+    @property
+    def name(self) -> str:
+        return self.term.name
+
+    def identity(self) -> object:
+        return self.term
+
+
+def _claims(setting: Setting, scope: Scope) -> list[Claim]:
+    def claim(node: Node) -> Claim:
+        term = compile_condition(node, scope, aggregates=True)
+        calls = [
+            n for n in node.walk() if isinstance(n, Call) and FUNCTIONS[n.name.lower()].aggregate
+        ]
+        figures = {call.text: compile_term(call, scope, aggregates=True) for call in calls}
+        return Claim(term, list(figures.values()))
+
+    return gather(claim, flattened(setting.values))
+
+
+def _filters(setting: Setting, scope: Scope) -> list[Term]:
+    """The conditions of `where`, cut at each `and`, since one on the project picks parts."""
+
+    def conjuncts(written: Node) -> list[Node]:
+        node = plain(written)
+        if isinstance(node, Operation) and node.operator == "and":
+            return [found for operand in node.operands for found in conjuncts(operand)]
+        return [written]
+
+    nodes = [found for node in flattened(setting.values) for found in conjuncts(node)]
+    return gather(lambda node: compile_condition(node, scope), nodes)
+
+
+class Settings(api.Settings):
+    where: Annotated[list[Term], api.Reads(_filters, "a condition", concatenated)] = Field(
+        [], description="Look only at these rows."
+    )
+    that: Annotated[
+        list[Claim], api.Reads(_claims, "a condition; may be repeated", concatenated)
+    ] = Field(description="What must hold: on every row or, with aggregates, in each part.")
+    across: Literal["projects"] | None = Field(
+        None, description="Take aggregates over all the parts together."
+    )
+    empty: Literal["fail", "pass"] = Field("fail", description="What no rows at all means.")
+    severity: Literal["error", "warn"] = Field(
+        "error", description="With `warn`, a failure is reported but does not fail the run."
+    )
+
+
+FAILURES = Table(
+    "Each failure. For a condition on rows, the columns of the input follow.",
+    {"condition": TEXT, "row": api.COUNT, "reason": TEXT},
+)
+
+
+def _carried(data: Data, settings: Settings) -> dict[str, Term]:
+    """The input's columns by their names in `failures`, those in the conditions first."""
+    rowwise = [claim.term for claim in settings.that if not claim.term.aggregate]
+    used = {key for term in rowwise for key in term.sources}
+    columns = [c for c in data.columns if c.key not in (PROJECT, RELEASE)] if rowwise else []
+    first = next((column for column in columns if column.type is api.Type.TEXT), None)
+    columns.sort(key=lambda c: (c not in data.ids and c is not first, c.key not in used))
+    taken = {*FAILURES.columns, *(column.name for column in columns)}
+    return {free_name(c.name, taken) if c.name in FAILURES.columns else c.name: c for c in columns}
+
+
+def _tables(data: Data, settings: Settings) -> dict[str, Table]:
+    used = {key for claim in settings.that for key in claim.term.sources}
+    carried = {
+        name: replace(
+            Column.of(term), wide=at > 0 and term.key not in used and term not in data.ids
+        )
+        for at, (name, term) in enumerate(_carried(data, settings).items())
+    }
+    return {"failures": replace(FAILURES, columns={**FAILURES.columns, **carried})}
+
+
+def _query(data: Data, settings: Settings, claim: Claim) -> sql.Query:
+    """For aggregates, their values; else the rows on which the condition does not hold."""
+    kept = [term.sql for term in settings.where]
+    holds = sql.named(claim.term.sql, "holds")
+    if claim.term.aggregate:
+        figures = [sql.named(term.sql, term.name) for term in claim.figures]
+        return data.select([holds, sql.named(sql.count(), "rows"), *figures], sql.all_of(kept))
+    broken = sql.negate(sql.call("coalesce", claim.term.sql, sql.literal(False)))
+    values = [sql.column(PROJECT), sql.column(RELEASE), sql.column(ROW), holds]
+    values += [term.sql for term in _carried(data, settings).values()]
+    return data.select(values, sql.all_of([*kept, broken]), order=data.file_order)
+
+
+@api.analysis(
+    "expect",
+    Settings,
+    tables={"failures": FAILURES},
+    shape=_tables,
+    queries=lambda data, settings: [_query(data, settings, claim) for claim in settings.that],
+    all_parts=True,
+)
+def expect(data: Data, settings: Settings) -> Result:
+    """Checks conditions on data or on results. A failure makes the run exit with 1.
+
+    A condition fails on a missing value, on no rows (unless `empty pass`), and in a part that an
+    earlier analysis had to skip. A `where` on `project` or `release` leaves those parts out.
+    """
+    parts = _wanted(data, settings.where)
+    gaps = {part: why for gap in data.dataset.gaps for part, why in gap.items() if part in parts}
+    result = Result({"failures": []}, blocking=settings.severity == "error")
+    for claim in settings.that:
+        check = _on_groups if claim.term.aggregate else _on_rows
+        failures, evidence = check(data, settings, claim, [p for p in parts if p not in gaps])
+        if gaps:
+            failures += [_failure(part, f"it was skipped: {why}") for part, why in gaps.items()]
+            evidence += f"; {api.listed(list(gaps))} could not be analysed"
+        verdict = "Holds" if not failures else "Fails" if result.blocking else "Warning, not met"
+        result.findings.append(f"{verdict}: `{claim.name}` ({evidence}).")
+        rows = [{**failure, "condition": claim.name} for failure in failures]
+        result.tables["failures"] = [*result.tables["failures"], *rows]
+        result.passed &= not failures
+    return result
+
+
+def _wanted(data: Data, where: Sequence[Term]) -> list[Part]:
+    tests = [term.sql for term in where if term.sources and term.sources <= {PROJECT, RELEASE}]
+    if not tests:
+        return data.parts
+    rows = [(part.project, part.release) for part in data.parts]
+    listing = data.dataset.database.listing(["VARCHAR", "VARCHAR"], rows)
+    named = [sql.named(sql.column("c0"), PROJECT), sql.named(sql.column("c1"), RELEASE)]
+    query = sql.select([sql.everything()], sql.select(named, listing), sql.all_of(tests))
+    return [Part(*row) for row in data.rows(query)]
+
+
+def _failure(part: Part | None, reason: str) -> Row:
+    return {PROJECT: part and part.project, RELEASE: part and part.release, "reason": reason}
+
+
+def _on_rows(
+    data: Data, settings: Settings, claim: Claim, _: Sequence[Part]
+) -> tuple[list[Row], str]:
+    kept = sql.all_of(term.sql for term in settings.where)
+    (total,) = data.row(data.select([sql.count()], kept))
+    if not total:
+        nothing = "there are no rows to check"
+        return [_failure(None, nothing)] if settings.empty == "fail" else [], nothing
+    names = list(_carried(data, settings))
+    failures: list[Row] = [
+        {
+            **_failure(Part(project, release), "a value is missing" if holds is None else "false"),
+            "row": row,
+            **dict(zip(names, values, strict=True)),
+        }
+        for project, release, row, holds, *values in data.rows(_query(data, settings, claim))
+    ]
+    rows = counted(total, "row")
+    return failures, f"broken on {len(failures):,} of {rows}" if failures else f"{rows} checked"
+
+
+def _on_groups(
+    data: Data, settings: Settings, claim: Claim, parts: Sequence[Part]
+) -> tuple[list[Row], str]:
+    groups: list[Part | None] = [None] if settings.across or not parts else [*parts]
+    failures, said = [], {}
+    for part in groups:
+        holds, rows, *values = data.row(_query(replace(data, part=part), settings, claim))
+        figures = [f"{t.name} is {_shown(v)}" for t, v in zip(claim.figures, values, strict=True)]
+        said[part] = (
+            ", ".join(figures) if rows or holds is not None else "there are no rows to check"
+        )
+        if not holds and (rows or settings.empty == "fail"):
+            failures.append((part, said[part]))
+    if len(groups) == 1:
+        evidence = said[groups[0]]
+    elif failures:
+        examples = "; ".join(f"in {part}, {why}" for part, why in failures[:3])
+        evidence = f"broken in {len(failures)} of {len(groups)} parts: {examples}"
+    else:
+        evidence = f"in all {len(groups)} parts"
+    return [_failure(part, why) for part, why in failures], evidence
+
+
+def _shown(value: object) -> str:
+    return api.figure(value, 6) if value is None or isinstance(value, float | int) else label(value)

@@ -1,0 +1,213 @@
+"""Runs a rough-set analysis on one part."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from reducta.core.api import Data, Predictions, Result, Row, Unfit, counted, listed, scores
+from reducta.core.learning.attributes import read_attributes
+from reducta.core.learning.matrix import Matrix
+from reducta.core.learning.outcome import Outcome, read_outcome
+from reducta.plugins.roughset import findings
+from reducta.plugins.roughset.approximations import approximate
+from reducta.plugins.roughset.classify import Reason, classify
+from reducta.plugins.roughset.coding import Coding
+from reducta.plugins.roughset.describing import describe
+from reducta.plugins.roughset.lem2 import lem2
+from reducta.plugins.roughset.limits import Limit, Limits
+from reducta.plugins.roughset.minimal import minimal_rules
+from reducta.plugins.roughset.plugin import Settings
+from reducta.plugins.roughset.ranking import rank_attributes
+from reducta.plugins.roughset.reducts import find_reducts
+from reducta.plugins.roughset.rules import RuleSet
+from reducta.plugins.roughset.table import DecisionTable
+
+_REASONS = {
+    Reason.NO_MATCH: "no rule matches",
+    Reason.CONFLICT: "deterministic rules disagree",
+    Reason.APPROXIMATE_ONLY: "only approximate rules match",
+    Reason.DRAW: "the vote is level",
+}
+
+
+def analyse(data: Data, settings: Settings) -> Result:
+    outcome = read_outcome(data, settings.target, settings.weight, two_class=False)
+    attributes = read_attributes(data, settings.select, outcome)
+    matrix, names = attributes.matrix, attributes.matrix.names
+    notes = [*outcome.notes, *attributes.notes]
+    coding = _discretise(matrix, outcome, settings, notes)
+    table = DecisionTable.of(coding.encode(matrix.X), outcome.y, outcome.weights)
+    limits = Limits(reducts=settings.limit, rules=settings.limit)
+
+    search = "greedy" if settings.reducts == "none" else settings.reducts
+    found = find_reducts(
+        table, search, precision=settings.precision, absolute=settings.absolute, limits=limits
+    )
+    listing = () if settings.reducts == "none" else found.reducts
+    reducts: list[Row] = [{"size": len(r), "attributes": [names[a] for a in r]} for r in listing]
+    core = [names[attribute] for attribute in found.core]
+    notes += _stopped("reducts", found.limit, limits)
+
+    rules = _induce(table, found.reducts[0] if settings.reduce else None, settings, limits, notes)
+    described = describe(rules.rules, coding, matrix, outcome.classes)
+    ranked = rank_attributes(table, rules.rules, precision=settings.precision)
+    ranking: list[Row] = [
+        {
+            "attribute": names[rank.attribute],
+            "occurrence": None if settings.rules == "none" else rank.occurrence,
+            "rules": rank.rules,
+            "significance": rank.significance,
+        }
+        for rank in ranked.attributes
+    ]
+    approximations = approximate(table, settings.precision)
+    summary = {
+        "objects": table.n_rows,
+        "attributes": len(names),
+        "blocks": table.n_blocks,
+        "quality": float(approximations.quality),
+        "accuracy": approximations.accuracy,
+        "reducts": len(reducts) or None,
+        "rules": None if settings.rules == "none" else len(described),
+        "complete": found.complete and rules.complete,
+    }
+    return Result(
+        {
+            "summary": [summary],
+            "cuts": [
+                {"attribute": names[column], "cut": cut}
+                for column in np.flatnonzero(~coding.categorical)
+                for cut in coding.points[column]
+            ],
+            "approximations": [
+                {"class": name, **vars(each), "boundary": each.boundary, "accuracy": each.accuracy}
+                for name, each in zip(outcome.classes, approximations.classes, strict=True)
+            ],
+            "reducts": reducts,
+            "core": [{"attribute": name} for name in core],
+            "rules": [each.row() for each in described],
+            "approximate": [
+                r for d in described if not d.rule.deterministic for r in d.class_rows()
+            ],
+            "ranking": ranking,
+            "subsets": [
+                {
+                    "size": len(s.attributes),
+                    "attributes": [names[a] for a in s.attributes],
+                    "occurrence": s.occurrence,
+                }
+                for s in ranked.best_subsets
+            ],
+            **({} if settings.rules == "none" else _reclassify(table, rules, outcome, settings)),
+            "left_out": attributes.left_out_rows,
+        },
+        [
+            *findings.on_rules(described, outcome),
+            findings.on_quality(summary),
+            findings.on_reducts(reducts, core, settings.reducts, found.complete),
+        ],
+        notes,
+        findings.charts(ranking),
+    )
+
+
+def _discretise(matrix: Matrix, outcome: Outcome, settings: Settings, notes: list[str]) -> Coding:
+    names, categorical, method = matrix.names, matrix.categorical, settings.discretize
+    fixed = {j: np.array(settings.cuts[n]) for j, n in enumerate(names) if n in settings.cuts}
+    assert method.plugin.cuts is not None
+    try:
+        cuts = method.plugin.cuts(method.settings, matrix.X, outcome.y, categorical, fixed)
+    except ValueError as error:
+        raise Unfit(f"`{method.label}` cannot cut this table: {error}") from error
+    if cuts is None:
+        columns = range(len(names))
+        given = [fixed.get(j, np.empty(0)) for j in columns]
+        return Coding.learn(matrix.X, given, np.array([j not in fixed for j in columns]))
+    free = [j for j in np.flatnonzero(~categorical) if j not in fixed]
+    if uncut := [f"`{names[j]}`" for j in free if not len(cuts[j])]:
+        notes.append(
+            f"`{method.label}` made no cut in {listed(uncut, 8)}, so no rule tests their values."
+        )
+    bins = getattr(method.settings, "bins", 0)
+    if short := [f"`{names[j]}`" for j in free if 0 < len(cuts[j]) < bins - 1]:
+        notes.append(
+            f"Equal values stay together, which leaves fewer than {bins} intervals in "
+            f"{listed(short, 8)}."
+        )
+    return Coding.learn(matrix.X, cuts, categorical)
+
+
+def _induce(
+    table: DecisionTable,
+    attributes: tuple[int, ...] | None,
+    settings: Settings,
+    limits: Limits,
+    notes: list[str],
+) -> RuleSet:
+    if settings.rules == "none":
+        return RuleSet((), table.n_classes)
+    if settings.rules == "lem2":
+        found = lem2(table, attributes=attributes, precision=settings.precision, limits=limits)
+    else:
+        # A rule with a share of its class matches at least that share of the smallest class.
+        unweighted = settings.strength * table.counts.sum(axis=0).min() * (settings.weight is None)
+        found = minimal_rules(
+            table,
+            attributes=attributes,
+            precision=settings.precision,
+            max_length=settings.length,
+            min_strength=max(settings.support, int(unweighted)),
+            limits=limits,
+        )
+    notes += _stopped("rules", found.limit, limits)
+    kept = tuple(
+        rule
+        for rule in found.rules
+        if rule.support >= settings.support
+        and max(rule.relative_strength) >= settings.strength - 1e-12
+        and len(rule.conditions) <= (settings.length or len(rule.conditions))
+    )
+    if settings.rules == "lem2" and (dropped := len(found.rules) - len(kept)):
+        notes.append(f"`strength`, `support` or `length` leaves out {counted(dropped, 'rule')}.")
+    return replace(found, rules=kept)
+
+
+def _stopped(what: str, limit: Limit | None, limits: Limits) -> list[str]:
+    if limit is None:
+        return []
+    units = {"steps": "search steps", "pairs": "pairs of blocks", "sets": "discernibility sets"}
+    reached = f"{getattr(limits, limit):,} {units.get(limit, limit)}"
+    way = "`reducts shortest` or `reducts greedy`" if what == "reducts" else "`length` or `support`"
+    way = f"a higher `limit`, or {way}" if limit == what else f"fewer attributes, or {way}"
+    return [
+        f"The list of {what} is incomplete: the search stopped at its limit of {reached}. "
+        f"Try {way}."
+    ]
+
+
+def _reclassify(
+    table: DecisionTable, rules: RuleSet, outcome: Outcome, settings: Settings
+) -> dict[str, list[Row]]:
+    verdicts = classify(rules, table.values, settings.matching)
+    decisions, reasons = verdicts.decisions[table.block_of], verdicts.reasons[table.block_of]
+    common = {"scored_on": "training rows", "unclassified": float((decisions < 0).mean())}
+    indices: list[Row] = []
+    if outcome.two_class:
+        votes = verdicts.votes + table.weights.sum(axis=0) / table.n_rows
+        score = (votes[:, 1] / votes.sum(axis=1))[table.block_of]
+        for variant, instead in (("RS(0)", -1), ("RS(a)", 0), ("RS(b)", 1)):
+            predicted = np.where(decisions < 0, instead, decisions).astype(np.int8)
+            values = scores(settings.indices, Predictions(outcome.y == 1, score, predicted))
+            indices.append({"variant": variant, **common, **values})
+    else:
+        right = {"overall_correctness": float((decisions == outcome.y).mean())}
+        asked = {index.label: right.get(index.label) for index in settings.indices}
+        indices.append({"variant": "RS(0)", **common, **asked})
+    counts = Counter(reasons[decisions < 0].tolist())
+    why: list[Row] = [
+        {"reason": text, "rows": counts[r]} for r, text in _REASONS.items() if counts[r]
+    ]
+    return {"indices": indices, "unclassified": why}

@@ -1,0 +1,270 @@
+"""Declares `roughset`, as a kind and as a classifier."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from pydantic import field_validator
+
+from reducta.core import api
+from reducta.core.api import (
+    COUNT,
+    FLAG,
+    HIGHER,
+    LOWER,
+    NAMES,
+    NUMBER,
+    TEXT,
+    WIDE_TEXT,
+    Choice,
+    Data,
+    Field,
+    Reads,
+    Result,
+    Table,
+    Term,
+    Transform,
+    written,
+)
+from reducta.core.expressions.operands import flattened
+from reducta.core.scope import Scope
+from reducta.core.settings.binding import constant
+from reducta.core.settings.columns import per_column
+from reducta.spec.diagnostics import Code, fault
+from reducta.spec.syntax import Setting
+
+
+def _discretiser(setting: Setting, scope: Scope) -> Choice[Transform]:
+    found: Choice[Transform] = api.one_of(Transform).function(setting, scope)
+    if found.plugin.cuts is None:
+        help = "name one that makes cuts, such as `mdl` or `quantile(3)`, or `none`"
+        span = setting.values[0].span
+        raise fault(Code.BAD_SETTING, f"`{found.name}` is no discretiser", span, help)
+    return found
+
+
+def _cuts(term: Term, line: Setting) -> list[float]:
+    if term.categorical or term.type is not api.Type.NUMBER:
+        message = f"`{term.name}` is no amount, so it cannot be cut"
+        raise fault(Code.WRONG_TYPE, message, line.name.span, "remove this line")
+    cuts = set()
+    for node in flattened(line.values):
+        if not isinstance(cut := constant(node), int | float):
+            help = f"write `{term.spelled} 10, 50`"
+            raise fault(Code.WRONG_TYPE, f"a cut is a number, not `{node.text}`", node.span, help)
+        cuts.add(float(cut))
+    return sorted(cuts)
+
+
+Discretiser = Annotated[Choice[Transform], Reads(_discretiser, "one discretiser, or `none`")]
+Precision = Annotated[float, Field(gt=0.5, le=1)]
+Matching = Literal["strict", "vote", "nearest"]
+
+_DISCRETIZE = "How amounts are cut into intervals. With `none`, each value is a category."
+_PRECISION = "The share of a block that one class must hold for it to be in that class."
+_MATCHING = (
+    "`strict` classifies a row only if deterministic rules match it and agree; `vote` lets all "
+    "matching rules vote; `nearest` also lets the closest rules vote where none matches."
+)
+
+
+class Settings(api.Settings):
+    target: api.Classes = Field(description="The decision.")
+    select: api.Attributes = written("*", "The condition attributes.")
+    weight: api.Amount | None = Field(
+        None, description="What a row counts for in strengths and in the ranking; 0 counts as 1."
+    )
+    discretize: Discretiser = written("discernibility", _DISCRETIZE)
+    cuts: Annotated[dict[str, list[float]], per_column(_cuts, "`{ column 0.2, 0.4 }`")] = Field(
+        {}, description="Your own cuts for some attributes. A value at a cut is above it."
+    )
+    reducts: Literal["all", "shortest", "greedy", "none"] = Field(
+        "all", description="Which reducts to list. `greedy` gives one, however large the table."
+    )
+    absolute: bool = Field(
+        False, description="Reducts that keep all rows apart, and not only their classes."
+    )
+    rules: Literal["lem2", "all", "none"] = Field(
+        "lem2", description="A small covering set of rules, or all the minimal ones."
+    )
+    reduce: bool = Field(False, description="Induce rules from the first reduct's attributes only.")
+    strength: float = Field(
+        0, ge=0, description="Keep rules that match at least this share of their class."
+    )
+    support: api.Count = Field(1, description="Keep rules that match at least this many rows.")
+    length: api.Count | None = Field(None, description="Keep rules of at most so many conditions.")
+    precision: Precision = Field(1, description=_PRECISION)
+    matching: Matching = Field("strict", description=_MATCHING)
+    limit: int = Field(
+        10_000, ge=1, le=1_000_000, description="The most reducts, and the most rules, to list."
+    )
+    indices: api.Indices = written(
+        "overall_correctness, faulty_completeness, faulty_correctness",
+        "What is measured when the rules classify their own rows.",
+    )
+
+    @field_validator("strength")
+    @classmethod
+    def _a_share(cls, value: float) -> float:
+        if value > 1:
+            raise ValueError(f"`strength` is a share up to 1; for rows, write `support {value:g}`")
+        return value
+
+
+TABLES = {
+    "summary": Table(
+        "`quality` is the share of rows whose class the attributes settle. `complete` is false "
+        "where a search stopped at a limit.",
+        {
+            "objects": COUNT,
+            "attributes": COUNT,
+            "blocks": COUNT,
+            "quality": HIGHER,
+            "accuracy": HIGHER,
+            "reducts": COUNT,
+            "rules": COUNT,
+            "complete": FLAG,
+        },
+    ),
+    "cuts": Table(
+        "The cuts of each amount.",
+        {"attribute": TEXT, "cut": NUMBER},
+        key=("attribute", "cut"),
+        detail=True,
+    ),
+    "approximations": Table(
+        "For each class: its rows, those surely in it, those possibly in it, and the difference.",
+        {
+            "class": TEXT,
+            "size": COUNT,
+            "lower": COUNT,
+            "upper": COUNT,
+            "boundary": COUNT,
+            "accuracy": HIGHER,
+        },
+        key=("class",),
+    ),
+    "reducts": Table(
+        "Minimal sets of attributes that classify as well as all do, shortest first.",
+        {"size": COUNT, "attributes": NAMES},
+        key=("attributes",),
+    ),
+    "core": Table(
+        "The attributes that every reduct holds.",
+        {"attribute": TEXT},
+        key=("attribute",),
+        detail=True,
+    ),
+    "rules": Table(
+        "The strongest first. `support` is the absolute strength: the rows matched, by weight. "
+        "`strength` is the relative one: the share of the class that is matched. An approximate "
+        "rule names several classes, and has the figures of its likeliest.",
+        {
+            "rule": TEXT,
+            "decision": TEXT,
+            "support": HIGHER,
+            "strength": HIGHER,
+            "confidence": HIGHER,
+            "rows": replace(COUNT, wide=True),
+            "length": replace(COUNT, wide=True),
+            "deterministic": replace(FLAG, wide=True),
+            "sql": WIDE_TEXT,
+        },
+        key=("rule",),
+    ),
+    "approximate": Table(
+        "Each class of each approximate rule.",
+        {"rule": TEXT, "class": TEXT, "support": NUMBER, "strength": NUMBER, "confidence": NUMBER},
+        key=("rule", "class"),
+        detail=True,
+    ),
+    "ranking": Table(
+        "`occurrence` is the share of rows matched by a rule that uses the attribute, and "
+        "`significance` the quality that is lost without it.",
+        {"attribute": TEXT, "occurrence": NUMBER, "rules": COUNT, "significance": NUMBER},
+        key=("attribute",),
+    ),
+    "subsets": Table(
+        "The one, two and three attributes with the highest occurrence together.",
+        {"size": COUNT, "attributes": NAMES, "occurrence": NUMBER},
+        key=("size",),
+        detail=True,
+    ),
+    "indices": Table(
+        "The rules on their own training rows, which flatters them; `compare` validates. A "
+        "row with "
+        "no prediction is wrong in RS(0), clean in RS(a) and faulty in RS(b).",
+        {"variant": TEXT, "scored_on": TEXT, "unclassified": LOWER},
+        key=("variant",),
+        detail=True,
+    ),
+    "unclassified": Table(
+        "Why training rows get no prediction.",
+        {"reason": TEXT, "rows": COUNT},
+        key=("reason",),
+        detail=True,
+    ),
+    "left_out": api.LEFT_OUT,
+}
+
+
+def _tables(_: Data, settings: Settings) -> dict[str, Table]:
+    support = replace(HIGHER, whole=settings.weight is None)
+    columns = {
+        "rules": {**TABLES["rules"].columns, "support": support},
+        "indices": {**TABLES["indices"].columns, **api.index_columns(settings.indices)},
+    }
+    return {name: replace(t, columns=columns.get(name, t.columns)) for name, t in TABLES.items()}
+
+
+@api.analysis(
+    "roughset",
+    Settings,
+    tables=TABLES,
+    shape=_tables,
+    queries=lambda data, s: [api.training_query(data, [s.select], s.target, s.weight)],
+)
+def analysis(data: Data, settings: Settings) -> Result:
+    """Finds which attributes are needed to tell the classes apart, and the rules that do it.
+
+    Rough sets (Pawlak 1991), with LEM2 (Grzymala-Busse 1992) and variable precision (Ziarko
+    1993). A missing value is a value of its own. A rule reads in the data's own units, as a
+    condition that a spec can use, and carries its SQL.
+
+    The core and the greedy reduct are always exact. A search for more stops at `limit`, at 20
+    million steps or at 200 million pairs of blocks, and then says that its list is incomplete.
+    """
+    from reducta.plugins.roughset.analysis import analyse
+
+    return analyse(data, settings)
+
+
+class Options(api.Settings):
+    abstain: Literal["none", "clean", "faulty"] = Field(
+        "none", description="What a row with no prediction counts as: RS(0), RS(a) or RS(b)."
+    )
+    discretize: Discretiser = written("discernibility", _DISCRETIZE)
+    rules: Literal["lem2", "all"] = Field("lem2", description="Which rules are induced.")
+    reduce: bool = Field(False, description="Induce rules from a greedy reduct only.")
+    precision: Precision = Field(1, description=_PRECISION)
+    matching: Matching = Field("strict", description=_MATCHING)
+
+
+@api.classifier("roughset", Options)
+def classifier(options: Options, context: api.Context) -> Any:
+    """Rough-set rules, which may abstain. Cuts and rules are learned from the training rows."""
+    from reducta.plugins.roughset.estimator import RoughSetClassifier
+
+    cuts: Any = options.discretize.plugin.cuts
+    settings = options.discretize.settings
+    return RoughSetClassifier(
+        "none" if options.discretize.name == "none" else partial(cuts, settings, fixed={}),
+        categorical=context.categorical,
+        reduct="greedy" if options.reduce else "none",
+        rules=options.rules,
+        precision=options.precision,
+        matching=options.matching,
+        abstain=options.abstain,
+    )

@@ -1,0 +1,169 @@
+"""Weka's ARFF, dense and sparse, with the liberties that files in the field take."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reducta.core.api import Field, RawField, RawTable, Reading, Settings, Type, counted, source
+from reducta.core.terms import free_name
+from reducta.spec.diagnostics import listed
+from reducta.spec.syntax import quote
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_CODE = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
+_ATTRIBUTE = re.compile(rf"(?i)@(?:attribute|class)\s*({_QUOTED}|[^\s{{]+)\s*(.*)")
+_VALUE = re.compile(rf"\s*+({_QUOTED}|[^,]*?)\s*(,|$)")
+_SPACED = re.compile(rf"{_QUOTED}|[^\s,]+")
+_SPARSE = re.compile(rf"\s*+([0-9]{{1,9}})\s+({_QUOTED}|[^,]*?)\s*(,|$)")
+_WEIGHT = re.compile(r"(?<=[,}\s])\{\s*([0-9.eE+-]+)\s*\}$")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_JAVA = {
+    **{"yyyy": "%Y", "YYYY": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m"},
+    **{"dd": "%d", "DD": "%d", "d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I"},
+    **{"mm": "%M", "ss": "%S", "SSS": "%g", "a": "%p", "EEE": "%a", "EEEE": "%A"},
+    **{"Z": "%z", "X": "%z", "XXX": "%z"},
+}
+
+Lines = Iterator[tuple[int, str]]
+
+
+class Options(Settings):
+    encoding: str | None = Field(
+        None, description="For a file that is not UTF-8, UTF-16 with a mark, or Windows-1252."
+    )
+
+
+@source("arff", Options, suffixes=(".arff",))
+def read(reading: Reading, options: Options) -> RawTable:
+    """Weka's ARFF. Declared values are kept, and row weights become the column `row_weight`."""
+    notes: list[str] = []
+    with reading.text(options.encoding, notes) as text:
+        lines = ((n, code) for n, line in enumerate(text, 1) if (code := _uncommented(line)))
+        fields = _header(lines, reading)
+        rows = _Rows(fields, reading)
+        relation = reading.cells(len(fields) + 1, (rows.read(*line) for line in lines))
+    if rows.weighted:
+        name = free_name("row_weight", {field.name for field in fields})
+        fields.append(RawField(name, Type.NUMBER))
+        notes.append(f"row weights are in the column `{name}`; `weight {name}` applies them")
+    return RawTable(relation, fields, notes)
+
+
+def _uncommented(line: str) -> str:
+    code = _CODE.match(line) if "%" in line else None
+    return (code[0] if code else line).strip()
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+
+
+def _tokens(text: str) -> list[str]:
+    if "'" not in text and '"' not in text:
+        return [token.strip() for token in text.split(",")]
+    tokens = []
+    for found in _VALUE.finditer(text):
+        tokens.append(found[1])
+        if not found[2]:
+            break
+    return tokens
+
+
+def _header(lines: Lines, reading: Reading) -> list[RawField]:
+    fields = []
+    for number, line in lines:
+        if attribute := _ATTRIBUTE.fullmatch(line):
+            fields.append(_field(_unquoted(attribute[1]).strip(), attribute[2], reading, number))
+        elif line.lower().startswith("@data") and fields:
+            return fields
+        elif not line.lower().startswith("@relation"):
+            help = "the header holds `@relation`, then `@attribute NAME TYPE` lines, then `@data`"
+            raise reading.fault(f"{quote(line[:40])} is not part of an ARFF header", number, help)
+    raise reading.fault("has no `@data` line")
+
+
+def _field(name: str, kind: str, reading: Reading, line: int) -> RawField:
+    word, rest = re.findall(r"([a-zA-Z]*)\s*(.*)", kind)[0]
+    if kind.startswith("{") and kind.endswith("}"):
+        tokens = _tokens(kind[1:-1])
+        if len(tokens) == 1:
+            tokens = _SPACED.findall(tokens[0])
+        levels = dict.fromkeys(_unquoted(token).strip() for token in tokens if token not in "?")
+        return RawField(name, Type.TEXT, levels=tuple(filter(None, levels)) or None, exact=True)
+    match word.lower():
+        case "numeric" | "real" | "integer" | "continuous":
+            return RawField(name, Type.NUMBER)
+        case "string" | "text":
+            return RawField(name, Type.TEXT, exact=True)
+        case "date":
+            return RawField(name, Type.DATE, date_format=_date_format(_unquoted(rest)))
+    help = "write `numeric`, `string`, `date` or the values in braces"
+    raise reading.fault(f"the type of `{name}`, {quote(kind)}, is not supported", line, help)
+
+
+def _date_format(java: str) -> str | None:
+    """The same format for DuckDB. With none, the dates are read as those of any file are."""
+    pieces = [found[0] for found in re.finditer(r"'[^']*'|([a-zA-Z])\1*|.", java)]
+    if any(piece[0].isalpha() and piece not in _JAVA for piece in pieces):
+        return None
+    return "".join(_JAVA.get(p) or p.strip("'").replace("%", "%%") for p in pieces) or None
+
+
+@dataclass
+class _Rows:
+    fields: list[RawField]
+    reading: Reading
+    weighted: bool = False
+
+    def __post_init__(self) -> None:
+        self.declared = [(at, set(f.levels)) for at, f in enumerate(self.fields) if f.levels]
+        self.zeros = [
+            f.levels[0] if f.levels else "0" if f.type is Type.NUMBER else "?" for f in self.fields
+        ]
+
+    def read(self, number: int, line: str) -> tuple[int, list[str]]:
+        weight = _WEIGHT.search(line) if line.endswith("}") else None
+        if weight:
+            self.weighted, line = True, line[: weight.start()].rstrip(", \t")
+        tokens = self._sparse(number, line) if line.startswith("{") else self._dense(number, line)
+        cells = ["" if token == "?" else _unquoted(token).strip() for token in tokens]
+        for at, levels in self.declared:
+            if cells[at] and cells[at] not in levels:
+                cells[at] = self._declared(cells[at], self.fields[at], number)
+        return number, [*cells, weight[1] if weight else "1"]
+
+    def _declared(self, value: str, field: RawField, number: int) -> str:
+        levels = field.levels or ()
+        alike = [level for level in levels if level.casefold() == value.casefold()]
+        if len(alike) == 1:
+            return alike[0]
+        message = f"{quote(value)} is not a declared value of `{field.name}`"
+        help = (
+            f"it takes {listed([quote(level) for level in levels], 10)}; mend the row or the header"
+        )
+        raise self.reading.fault(message, number, help)
+
+    def _dense(self, number: int, line: str) -> list[str]:
+        width, tokens = len(self.fields), _tokens(line)
+        if len(tokens) < width and len(spaced := _SPACED.findall(line)) == width:
+            tokens = spaced
+        if len(tokens) < width or any(tokens[width:]):
+            message = (
+                f"this row has {counted(len(tokens), 'value')}, but the header declares {width}"
+            )
+            raise self.reading.fault(message, number, "write `?` for a missing value")
+        return tokens[:width]
+
+    def _sparse(self, number: int, line: str) -> list[str]:
+        tokens, at, end = list(self.zeros), 1, len(line[:-1].rstrip())
+        while at < end:
+            found = _SPARSE.match(line, at, end) if line.endswith("}") else None
+            if not found or int(found[1]) >= len(tokens):
+                help = f"write `{{INDEX VALUE, …}}`, with indices from 0 to {len(tokens) - 1}"
+                raise self.reading.fault("this is not a sparse row", number, help)
+            tokens[int(found[1])], at = found[2], found.end()
+        return tokens

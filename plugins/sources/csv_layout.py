@@ -1,0 +1,96 @@
+"""Finds where the table is in delimited text: its separator, its header and its first row."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+SEPARATORS = (",", ";", "\t", "|")
+
+_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
+
+Record = tuple[int, list[str]]
+
+
+def records(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Record]:
+    """Each record's trimmed cells, with the line on which it starts."""
+    if separator == " ":
+        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    start = first_line
+    for cells in reader:
+        yield start, [cell.strip() for cell in cells]
+        start = first_line + reader.line_num
+
+
+def find_separator(lines: Sequence[str]) -> str:
+    """The separator that cuts the most lines into as many cells as a likely header has.
+
+    `csv.Sniffer` and DuckDB's sniffer both take the commas of `1,5;2,25` for separators.
+    """
+
+    def fit(separator: str) -> tuple[int, int]:
+        rows = [cells for _, cells in records(lines, separator) if any(cells)]
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
+        first = next((at for at, cells in enumerate(rows) if len(cells) == width), 0)
+        # One column of decimal commas has a header that no comma cuts.
+        headed = any(map(_is_word, rows[first])) if rows else False
+        if not headed and first and len(rows[first - 1]) == 1 and separator == ",":
+            return 0, 1
+        return (count, width) if 2 * sum(widths.values()) > len(rows) - first else (0, 1)
+
+    best = max(SEPARATORS, key=lambda separator: (fit(separator), separator != ","))
+    if fit(best)[0]:
+        return best
+    spaced = [cells for _, cells in records(lines, " ") if any(cells)]
+    numeric = all(any(map(_NUMBER.fullmatch, cells)) for cells in spaced[1:])
+    return " " if numeric and fit(" ")[0] == len(spaced) > 1 else "\x1f"
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and not _NUMBER.fullmatch(cell)
+
+
+@dataclass(frozen=True)
+class Layout:
+    titles: int
+    """How many records stand above the header."""
+    headed: bool
+
+
+def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
+    """A title has fewer cells, or far fewer filled in, than the rows below. No row is empty."""
+    width = Counter(map(len, rows)).most_common(1)[0][0]
+    filled = [sum(map(bool, cells)) for cells in rows]
+    most = max(filled)
+    titles = 0
+    while titles < min(len(rows) - 1, 30):
+        cells, count = rows[titles], filled[titles]
+        sparse = count < most and (count == 1 or 2 * count <= most) and not any(cells[2:])
+        # A header may lack a name over the row numbers, or the rows may end in a separator.
+        short = len(cells) < width - 1 and count < most
+        if not (sparse or short) or not _header_follows(rows[titles + 1 :], most):
+            break
+        titles += 1
+    return Layout(titles, _is_header(rows[titles], rows[titles + 1 :]))
+
+
+def _header_follows(rows: Sequence[Sequence[str]], most: int) -> bool:
+    full = next((cells for cells in rows if 2 * sum(map(bool, cells)) > most), None)
+    return full is not None and 2 * sum(map(_is_word, full)) > sum(map(bool, full))
+
+
+def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """A first row is data where most of its cells are numbers, or recur in their columns."""
+    recurs = [
+        sum(cell == row[at] for row in rest if at < len(row) and row != first) > 1
+        for at, cell in enumerate(first)
+    ]
+    like_data = [
+        again or not _is_word(cell) for cell, again in zip(first, recurs, strict=True) if cell
+    ]
+    return not all(like_data) and (2 * sum(like_data) <= len(like_data) or not any(recurs))

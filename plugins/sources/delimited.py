@@ -1,0 +1,66 @@
+"""CSV and TSV."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from reducta.core.api import Field, RawTable, Reading, source
+from reducta.plugins.sources.csv_layout import Record, find_separator, records
+from reducta.plugins.sources.grid import HEAD_ROWS, Grid, GridSettings
+
+MAX_CELL = 2**20
+
+_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_WORDS = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
+
+
+class Options(GridSettings):
+    separator: Annotated[str, Field(pattern=r'^([^"\n]|tab|space|\\t)$')] | None = Field(
+        None, description="One character, `tab` or `space`. Found from the rows if not set."
+    )
+    encoding: str | None = Field(
+        None, description="For a file that is not UTF-8, UTF-16 with a mark, or Windows-1252."
+    )
+
+
+@source("csv", Options, suffixes=(".csv", ".tsv", ".tab", ".txt", ".dat", ".data"))
+def read(reading: Reading, options: Options) -> RawTable:
+    """Delimited text: CSV, TSV and their like."""
+    csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
+    notes: list[str] = []
+    with reading.text(options.encoding, notes) as text:
+        head = list(itertools.islice(text, HEAD_ROWS + (options.skip or 0)))
+        stated = re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE) if head else None
+        if stated:
+            head[0] = "\n"
+        given = options.separator and _NAMES.get(options.separator, options.separator)
+        try:
+            separator = given or (stated and stated[1]) or find_separator(head[options.skip :])
+        except csv.Error as error:
+            raise reading.fault(f"cannot be read as a table: {error}") from error
+        if separator in _WORDS:
+            notes.append(f"cells are separated by {_WORDS[separator]}")
+        grid = Grid(reading, options, notes)
+        rows = grid.open(_checked(itertools.chain(head, text), separator, reading))
+        return grid.table(rows, separator)
+
+
+def _checked(lines: Iterator[str], separator: str, reading: Reading) -> Iterator[Record]:
+    """The records. A quote that is never closed would swallow the rest of the file, and `end`."""
+    end, line = "\0", 1
+    help = 'close it, and write a quote inside a quoted cell as ""'
+    try:
+        for line, cells in records(itertools.chain(lines, [end]), separator):
+            if cells == [end]:
+                return
+            if cells and cells[-1].endswith(end):
+                break
+            yield line, cells
+    except csv.Error as error:
+        message = f"the next row has a cell of over {MAX_CELL:,} characters; is a quote left open?"
+        raise reading.fault(message, line, help) from error
+    raise reading.fault("a quote is opened and never closed", line, help)

@@ -1,0 +1,136 @@
+"""Turns rows of text cells, as people lay them out, into a raw table."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from reducta.core.api import Field, RawField, RawTable, Reading, Settings, counted, listed
+from reducta.plugins.sources.csv_layout import Record, find_layout
+
+HEAD_ROWS = 200
+
+_TOTAL = re.compile(r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?")
+
+
+class GridSettings(Settings):
+    header: bool | None = Field(
+        None, description="Whether the first row names the columns. Found from the rows if not set."
+    )
+    skip: Annotated[int, Field(ge=0)] | None = Field(
+        None, description="How many lines stand above the header. Found from the rows if not set."
+    )
+    footer: Annotated[int, Field(ge=0, le=1000)] | None = Field(
+        None, description="How many rows at the end are no data, such as totals."
+    )
+    ragged: Literal["error", "pad", "skip"] = Field(
+        "error",
+        description="What to do with a row whose cells do not match the header: stop, fill a "
+        "short row with missing values, or leave it out.",
+    )
+
+
+@dataclass
+class Grid:
+    """The header of some records, and a stream of the rows below it."""
+
+    reading: Reading
+    settings: GridSettings
+    notes: list[str]
+    names: list[str] = field(default_factory=list)
+    _passed: dict[str, list[int]] = field(default_factory=dict)
+
+    def open(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Read the header, and give the records below it."""
+        skip = self.settings.skip
+        rows = self._filled(record for record in records if record[0] > (skip or 0))
+        head = list(itertools.islice(rows, HEAD_ROWS))
+        if not head:
+            raise self.reading.fault("has no rows of data")
+        titles = find_layout([cells for _, cells in head]).titles if skip is None else 0
+        if titles:
+            self._passed["above the header, as a title"] = [line for line, _ in head[:titles]]
+        head = head[titles:]
+        headed = self.settings.header
+        if headed is None:
+            headed = find_layout([cells for _, cells in head]).headed
+        if headed:
+            self.names = [" ".join(name.split()) for name in head.pop(0)[1]]
+        else:
+            self.names = [f"column_{n}" for n in range(1, len(head[0][1]) + 1)]
+            self.notes.append("there is no header, so the columns are called `column_1` and so on")
+        widths = {len(cells) for _, cells in head}
+        if widths == {len(self.names) + 1} and all(cells[-1] for _, cells in head):
+            self.names.insert(0, "")
+            self.notes.append("the header has no name over the first column")
+        return itertools.chain(head, rows)
+
+    def table(self, rows: Iterable[Record], separator: str = ",") -> RawTable:
+        relation = self.reading.cells(len(self.names), self._even(self._without_footer(rows)))
+        for why, lines in self._passed.items():
+            which = f"line{'s' * (len(lines) > 1)} {listed(lines, 4)}"
+            self.notes.append(f"{counted(len(lines), 'row')} left out, {why}: {which}")
+        fields = [RawField(name) for name in self.names]
+        return RawTable(relation, fields, self.notes, separator=separator)
+
+    def _pass(self, why: str, line: int) -> None:
+        self._passed.setdefault(why, []).append(line)
+
+    def _filled(self, records: Iterable[Record]) -> Iterator[Record]:
+        for line, cells in records:
+            if any(cells):
+                yield line, cells
+            else:
+                self._pass("being empty", line)
+
+    def _without_footer(self, rows: Iterable[Record]) -> Iterator[Record]:
+        footer = self.settings.footer
+        last: deque[Record] = deque()
+        labels: set[str] = set()
+        for record in rows:
+            last.append(record)
+            if len(last) > (1 if footer is None else footer):
+                labels.update(cell for cell in last[0][1][:2] if _TOTAL.fullmatch(cell))
+                yield last.popleft()
+        for line, cells in last:
+            word = next(filter(None, cells))
+            if footer is not None:
+                self._pass("as a footer", line)
+            elif _TOTAL.fullmatch(word) and word not in labels and word[0].isupper():
+                help = "say `footer 1` in the data block to leave it out, or `footer 0` to keep it"
+                raise self.reading.fault(f'the last row, "{word}", looks like a total', line, help)
+            else:
+                yield line, cells
+
+    def _even(self, rows: Iterable[Record]) -> Iterator[Record]:
+        names, ragged = self.names, self.settings.ragged
+        width = len(names)
+        needed = max((at for at, name in enumerate(names, 1) if name), default=width)
+        for line, cells in rows:
+            if cells == names:
+                self._pass("repeating the header", line)
+            elif len(cells) == width:
+                yield line, cells
+            elif len(cells) >= needed and not any(cells[width:]):
+                yield line, _fitted(cells, width)
+            elif ragged == "skip":
+                self._pass("being ragged", line)
+            elif ragged == "pad" and len(cells) < width:
+                yield line, _fitted(cells, width)
+            else:
+                raise self._ragged(line, cells)
+
+    def _ragged(self, line: int, cells: Sequence[str]) -> Exception:
+        ways = "`ragged skip` to leave such rows out, or `footer N` if they end the file"
+        if len(cells) < len(self.names):
+            ways = f"`ragged pad` to fill short rows with missing values, {ways}"
+        has = f"{counted(len(cells), 'cell')}, but the header has {len(self.names)}"
+        return self.reading.fault(f"this row has {has}", line, f"mend it, or say {ways}")
+
+
+def _fitted(cells: list[str], width: int) -> list[str]:
+    return [*cells[:width], *[""] * (width - len(cells))]

@@ -1,0 +1,166 @@
+"""`table`: picks, groups and orders rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from reducta.core import api
+from reducta.core.api import Column, Data, Field, Reads, Result, Selection, Table, Term, sql
+from reducta.core.expressions.operands import flattened, plain
+from reducta.core.scope import Scope, gather
+from reducta.core.settings.columns import read_selection, sortable, varying
+from reducta.core.terms import PROJECT, RELEASE
+from reducta.spec.diagnostics import Code, ReductaError, Span, fault
+from reducta.spec.syntax import Name, Node, Operation, Setting
+
+
+def _select(setting: Setting, scope: Scope) -> Selection:
+    selection = read_selection(setting, scope, aggregates=True)
+    if _grouped(scope.earlier.get("by"), selection):
+        for term in selection.terms:
+            if term not in selection.matched or not selection.starred:
+                _check_summed(term, scope, setting.name.span)
+    return selection
+
+
+def _grouped(by: Selection | None, selection: Selection | None) -> bool:
+    return bool(by) or bool(selection and any(term.aggregate for term in selection.terms))
+
+
+def _check_summed(term: Term, scope: Scope, span: Span) -> None:
+    by = scope.earlier.get("by")
+    if by is None and "by" in scope.earlier:
+        return
+    keys = [key.sql for key in by.terms] if by else []
+    if (
+        not term.aggregate
+        and term.sql not in keys
+        and not _names_part(term, scope.earlier.get("across"))
+    ):
+        message = f"`{term.name}` has a value a row, but this table has a row a group"
+        help = f"add it to `by`, or aggregate it, as in `max({term.spelled})`"
+        raise fault(Code.WRONG_TYPE, message, span, help)
+
+
+def _names_part(term: Term, across: str | None) -> bool:
+    return term.key in (PROJECT, RELEASE) and not across
+
+
+def _order(setting: Setting, scope: Scope) -> list[tuple[Term, bool]]:
+    by, selection = scope.earlier.get("by"), scope.earlier.get("select")
+    shown = {t.name.casefold(): t for found in (by, selection) if found for t in found.terms}
+
+    def key(written: Node) -> tuple[Term, bool]:
+        node = plain(written)
+        descending = isinstance(node, Operation) and node.operator == "-" and not node.operands[1:]
+        node = node.operands[0] if isinstance(node, Operation) and descending else written
+        term = shown.get(node.value.casefold()) if isinstance(node, Name) else None
+        if selection is None:
+            raise ReductaError
+        term = term or varying(node, scope, aggregates=True)
+        if _grouped(by, selection):
+            _check_summed(term, scope, node.span)
+        elif term.aggregate:
+            raise fault(Code.WRONG_TYPE, f"`{node.text}` needs groups", node.span, "add `by`")
+        return sortable(term.trusted(node.span), node, scope), descending
+
+    return gather(key, flattened(setting.values))
+
+
+class Settings(api.Settings):
+    across: Literal["projects"] | None = Field(
+        None, description="Make one table of all the parts, and not one of each."
+    )
+    by: Annotated[Selection, Reads(read_selection, "columns and terms")] | None = Field(
+        None, description="Give one row for each of their values."
+    )
+    select: Annotated[Selection, Reads(_select, "columns, terms, patterns and aggregates")] = (
+        api.written("*", "What to show; `name = term` names a column. With `by`, `*` is the count.")
+    )
+    where: api.Condition | None = Field(None, description="Keep only these rows.")
+    order: Annotated[list[tuple[Term, bool]], Reads(_order, "terms; `-x` descends")] = Field(
+        [], description="How to sort. Ties keep the order of the file; missing values go last."
+    )
+    top: api.Count | Literal["all"] = Field("all", description="Keep only the first rows.")
+
+    @property
+    def grouped(self) -> bool:
+        return _grouped(self.by, self.select)
+
+    @property
+    def keys(self) -> Sequence[Term]:
+        return self.by.terms if self.by else ()
+
+    @property
+    def shown(self) -> list[Term]:
+        terms = self.select.terms
+        if self.grouped and self.select.starred:
+            terms = tuple(term for term in terms if term not in self.select.matched)
+            terms = terms or (Term("count", sql.count(), api.Type.NUMBER, whole=True),)
+        named = {term.name: term for term in (*self.keys, *terms)}
+        return [term for term in named.values() if not _names_part(term, self.across)]
+
+
+ROWS = Table("The selected columns or aggregates.", {})
+
+
+def _tables(data: Data, settings: Settings) -> dict[str, Table]:
+    for term in settings.shown:
+        if term.doubt and not term.doubt.stray:
+            term.trusted()
+    columns = {term.name: Column.of(term) for term in settings.shown}
+    ids = [] if settings.grouped else [term.name for term in data.ids]
+    key = tuple(name for name in (*ids, *(term.name for term in settings.keys)) if name in columns)
+    return {"rows": replace(ROWS, columns=columns, key=key, per_part=not settings.across)}
+
+
+def _query(data: Data, settings: Settings) -> sql.Query:
+    order = [sql.ordered(term.sql, descending) for term, descending in settings.order]
+    if settings.grouped:
+        order += [key for term in settings.keys for key in _natural(term)]
+    else:
+        order += data.file_order
+    return data.select(
+        [sql.named(term.sql, term.name) for term in settings.shown] or [sql.literal(None)],
+        settings.where.sql if settings.where else None,
+        by=[term.sql for term in settings.keys],
+        order=order,
+        limit=None if settings.top == "all" else settings.top,
+    )
+
+
+def _natural(term: Term) -> list[sql.Sql]:
+    """Declared values in their order, and versions by their numbers."""
+    keys = [term.sql]
+    if term.versions:
+        numbers = sql.call("regexp_extract_all", term.sql, sql.literal("[0-9]{1,18}"))
+        keys.insert(0, sql.cast(numbers, "BIGINT[]"))
+    elif term.levels and term.type is api.Type.TEXT:
+        keys.insert(0, sql.call("list_position", sql.array(term.levels), term.sql))
+    return keys
+
+
+@api.analysis(
+    "table",
+    Settings,
+    tables={"rows": ROWS},
+    shape=_tables,
+    queries=lambda data, settings: [_query(data, settings)],
+    all_parts=True,
+)
+def table(data: Data, settings: Settings) -> Result:
+    """Picks, groups and orders the rows of a data set or of an earlier result.
+
+    By default it gives all the columns and rows, in the order of the file.
+    """
+
+    def one(part: Data) -> Result:
+        names = [term.name for term in settings.shown]
+        rows = [dict(zip(names, row, strict=False)) for row in part.rows(_query(part, settings))]
+        where = settings.where.sql if settings.where else None
+        notes = part.losses(settings.shown, where) + part.losses(filter(None, [settings.where]))
+        return Result({"rows": rows}, notes=notes)
+
+    return one(data) if settings.across else data.each(one)

@@ -1,0 +1,33 @@
+"""Writing a file so that no reader, and no crash, ever finds half of it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import uuid
+from pathlib import Path
+
+from reducta.spec.diagnostics import Code, fault
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Write beside the file, and then rename. A device or a pipe is written to as it is."""
+    try:
+        if path.exists() and not path.is_file():
+            path.write_text(text, "utf-8")
+            return
+        real = path.resolve()
+        real.parent.mkdir(parents=True, exist_ok=True)
+        draft = real.with_name(f".{uuid.uuid4().hex}.tmp")
+        try:
+            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            if real.exists():
+                shutil.copymode(real, draft)
+            draft.replace(real)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise fault(Code.FILE, f"cannot write {path}: {error.strerror}") from error

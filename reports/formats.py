@@ -1,0 +1,35 @@
+"""The formats of a report. Each renderer is imported only when it is used."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reducta.core.report import Report
+
+
+class Format(StrEnum):
+    TERMINAL = "terminal"
+    JSON = "json"
+    HTML = "html"
+
+    @classmethod
+    def of_file(cls, path: PurePath) -> Format:
+        endings = {".json": cls.JSON, ".html": cls.HTML, ".htm": cls.HTML}
+        return endings.get(path.suffix.lower(), cls.TERMINAL)
+
+
+def render(report: Report, format: Format | str) -> str:
+    match Format(format):
+        case Format.JSON:
+            return report.model_dump_json() + "\n"
+        case Format.HTML:
+            from reducta.reports.html import page
+
+            return page.render(report)
+        case Format.TERMINAL:
+            from reducta.reports import terminal
+
+            return terminal.render(report)

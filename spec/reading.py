@@ -1,0 +1,36 @@
+"""Reads the text of a spec."""
+
+from __future__ import annotations
+
+from importlib.resources import files
+from pathlib import Path
+
+from reducta.spec.diagnostics import Code, Source, Span, fault, suggest
+from reducta.spec.parser import MAX_CHARACTERS
+
+_RECIPE = "std:"
+
+
+def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None) -> Source:
+    """The text of a spec file, or of a shipped recipe such as `std:NAME`."""
+    from bs4.dammit import UnicodeDammit
+
+    path = folder / name
+    if str(name).startswith(_RECIPE):
+        shelf = Path(str(files("reducta") / "recipes"))
+        recipes = {found.stem: found for found in sorted(shelf.glob("*.reducta"))}
+        if (recipe := str(name).removeprefix(_RECIPE)) not in recipes:
+            help = suggest(recipe, recipes, "the recipes are")
+            raise fault(Code.FILE, f"no recipe called `{name}`", span, help)
+        path = recipes[recipe]
+    try:
+        with path.open("rb") as file:
+            content = file.read(4 * MAX_CHARACTERS + 4)
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span) from error
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if "\0" in text or path.suffix.lower() in (".csv", ".arff"):
+        help = 'a spec names its data: `data modules from "modules.csv"`'
+        raise fault(Code.FILE, f"`{name}` is not a spec", span, help)
+    return Source(str(name), "\n".join(text.replace("\r\n", "\n").split("\r")), path.parent)
