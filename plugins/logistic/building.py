@@ -44,9 +44,10 @@ def build_model(
     4. Offer, under the same rule, the products of a selected attribute with any kept one. If
        that one is not in the model, it enters with the product and the two are tested jointly.
 
-    Ties go to the earlier column. An attribute cannot enter if the model would then lose more
-    than `max_missing` of the rows, counted by weight. The model is fitted on the rows complete
-    in its own terms, and is the intercept alone when nothing survives.
+    Ties go to the earlier column, and selection ends early if every row is classified rightly.
+    An attribute cannot enter if the model would then lose more than `max_missing` of the rows,
+    counted by weight. The model is fitted on the rows complete in its own terms, and is the
+    intercept alone when nothing survives.
     """
     leave = min(1.0, 2 * enter) if leave is None else leave
     shares = {

@@ -15,6 +15,9 @@ from reducta.plugins.logistic.design import columns_of
 from reducta.plugins.logistic.model import Model, fit_model
 from reducta.plugins.logistic.sample import Floats, Sample, checked_sample
 
+# A probability this close to the threshold equals it, as the intercept alone does the fault rate.
+ROUNDING = 1e-12
+
 
 class LogisticClassifier(ClassifierMixin, BaseEstimator):
     """Binary logistic regression (Hosmer & Lemeshow 1989), by Firth (1993) under separation.
@@ -80,7 +83,7 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):
         return np.column_stack([1 - p, p])
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        faulty = self.predict_proba(X)[:, 1] > self.threshold_
+        faulty = self.predict_proba(X)[:, 1] > self.threshold_ * (1 + ROUNDING)
         return np.asarray(self.classes_[faulty.astype(np.intp)])
 
     def _threshold(self, sample: Sample) -> float:

@@ -1,13 +1,14 @@
 """One fit, by maximum likelihood where that exists and by Firth's method where not."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.special import rel_entr
 
 from reducta.plugins.logistic.basis import Basis, orthonormal_basis, signed
 from reducta.plugins.logistic.firth import maximise_penalised
-from reducta.plugins.logistic.likelihood import Solution, information
+from reducta.plugins.logistic.likelihood import Solution, information, null_log_likelihood
 from reducta.plugins.logistic.newton import maximise_likelihood
 from reducta.plugins.logistic.sample import Floats, Mask
 
@@ -32,11 +33,28 @@ class Fit:
         if self.solution.firth:
             nested = maximise_penalised(signed(vectors, self.faulty), self.weights, rank)
             value = nested.point.objective
+        elif rank == 1:
+            value = null_log_likelihood(self.faulty, self.weights)
         else:
             plain = _maximise(vectors[:rank], self.faulty, self.weights, None)
             # Part of a design cannot separate rows that the whole does not, short of rounding.
             value = self.solution.point.objective if plain is None else plain.point.objective
         return max(0.0, 2 * (self.solution.point.objective - value))
+
+    def least_gain_given(self, wald: float) -> float:
+        """A lower bound on the likelihood-ratio statistic of terms with this Wald statistic.
+
+        When a logit moves by d, p (1 - p) shrinks by no more than exp(-|d|), which limits how
+        far the log-likelihood can flatten out of its quadratic approximation (Bach 2010).
+        """
+        if self.solution.firth or not self.solution.converged:
+            return 0.0
+        reach = np.sqrt(wald * self._largest_logit_variance)
+        return max(0.0, float(2 * (np.expm1(-reach) + reach) / self._largest_logit_variance))
+
+    @cached_property
+    def _largest_logit_variance(self) -> float:
+        return float(((self.solution.root.T @ self.basis.vectors) ** 2).sum(axis=0).max())
 
     def most_gain_from(self, columns: Floats) -> float | None:
         """An upper bound on the likelihood-ratio statistic of further columns, if one is known.

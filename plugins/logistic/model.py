@@ -71,12 +71,13 @@ class Model:
             self._columns = self._design.columns(sample.X, self.rows)
         if not np.isfinite(self._columns).all():
             raise ValueError("a product of two columns is too large to represent")
+        nested = near._fit if near and np.array_equal(near.rows, self.rows) else None
         self._fit: Fit = fit_columns(
             self._columns,
             sample.faulty[self.rows],
             sample.weights[self.rows],
-            firth=firth,
-            near=near._fit.logits if near and np.array_equal(near.rows, self.rows) else None,
+            firth=firth or (nested is not None and nested.solution.firth),
+            near=None if nested is None else nested.logits,
         )
         self._all_regressors = self._design.regressors
         self._regressors = [self._all_regressors[i] for i in np.flatnonzero(self._fit.basis.kept)]
@@ -93,6 +94,11 @@ class Model:
     @property
     def converged(self) -> bool:
         return self._fit.solution.converged
+
+    @property
+    def is_perfect(self) -> bool:
+        """Whether every row fitted is on its own side of 0.5, which is a complete separation."""
+        return bool(self._fit.solution.point.margin.min() > 1e-6)
 
     @property
     def log_likelihood(self) -> float:
@@ -180,6 +186,11 @@ class Model:
         elif without and not self.firth and np.array_equal(without.rows, self.rows):
             return ChiSquare(max(0.0, 2 * (self.log_likelihood - without.log_likelihood)), df)
         return ChiSquare(fit.gain_over(1 + len(tested) - df), df)
+
+    def floor(self, term: Term) -> ChiSquare:
+        """The least that the likelihood-ratio test of a term could show, without another fit."""
+        wald = self.wald(term)
+        return ChiSquare(self._fit.least_gain_given(wald.statistic), wald.df)
 
     def ceiling(self, sample: Sample, terms: Sequence[Term]) -> ChiSquare | None:
         """The most that the likelihood-ratio test of more terms could show, without their fit.

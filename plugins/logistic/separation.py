@@ -65,23 +65,30 @@ def _optimum(objective: Floats, design: Floats) -> float:
     Few rows bind, so the programme starts with a sample of them and gains the worst offenders
     until none is left.
     """
-    from scipy.optimize import linprog  # Slow to import, and most fits never come here.
-
     n_rows = design.shape[1]
     active = np.zeros(n_rows, dtype=bool)
     active[:: max(1, n_rows // BATCH)] = True
     while True:
-        result = linprog(
-            -objective,
-            A_ub=-design[:, active].T,
-            b_ub=np.zeros(np.count_nonzero(active)),
-            bounds=(-1, 1),
-            options={"primal_feasibility_tolerance": FEASIBLE},
-        )
-        if result.x is None:
-            raise ValueError(f"the check for separation failed: {result.message}")
-        margin = result.x @ design
+        direction = _solve(objective, design[:, active])
+        margin = direction @ design
         offenders = np.flatnonzero((margin < -FEASIBLE) & ~active)
         if len(offenders) == 0:
-            return float(objective @ result.x)
+            return float(objective @ direction)
         active[offenders[np.argsort(margin[offenders])[:BATCH]]] = True
+
+
+def _solve(objective: Floats, design: Floats) -> Floats:
+    """Columns that span many orders of magnitude can defeat the solver; then ask less of it."""
+    from scipy.optimize import linprog  # Slow to import, and most fits never come here.
+
+    for tolerance in (FEASIBLE, 1e-7, 1e-5, 1e-3):
+        result = linprog(
+            -objective,
+            A_ub=-design.T,
+            b_ub=np.zeros(design.shape[1]),
+            bounds=(-1, 1),
+            options={"primal_feasibility_tolerance": tolerance},
+        )
+        if result.x is not None:
+            return result.x
+    raise ValueError(f"the check for separation failed: {result.message}")

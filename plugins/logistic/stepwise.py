@@ -40,9 +40,9 @@ class Stepwise:
     steps: list[Step] = field(default_factory=list)
 
     def offer(self, candidates: Sequence[Term]) -> None:
-        """Step until no candidate can enter, or a model recurs."""
+        """Step until no candidate can enter, a model recurs, or no row is left to get right."""
         seen: set[frozenset[Term]] = set()
-        while frozenset(self.model.terms) not in seen:
+        while frozenset(self.model.terms) not in seen and not self.model.is_perfect:
             seen.add(frozenset(self.model.terms))
             if self._enter_best(candidates):
                 while self._remove_worst():
@@ -88,7 +88,11 @@ class Stepwise:
     def _remove_worst(self) -> bool:
         model = self.model
         needed = {(column,) for term in model.terms if len(term) > 1 for column in term}
-        tests = {term: model.likelihood_ratio(term) for term in model.terms if term not in needed}
+        tests = {
+            term: model.likelihood_ratio(term)
+            for term in model.terms
+            if term not in needed and model.floor(term).p > self.leave
+        }
         weak = [(test.order, term) for term, test in tests.items() if test.p > self.leave]
         if weak:
             _, worst = max(weak)
