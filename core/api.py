@@ -34,13 +34,13 @@ from reducta.core.plugin import (
 from reducta.core.premises import Premise
 from reducta.core.result import (
     COUNT,
+    EXTRA_TEXT,
     FLAG,
     HIGHER,
     LOWER,
     NAMES,
     NUMBER,
     TEXT,
-    WIDE_TEXT,
     Chart,
     Column,
     Result,
@@ -71,6 +71,7 @@ test = Test.declare
 
 __all__ = [
     "COUNT",
+    "EXTRA_TEXT",
     "FLAG",
     "HIGHER",
     "LEFT_OUT",
@@ -78,7 +79,6 @@ __all__ = [
     "NAMES",
     "NUMBER",
     "TEXT",
-    "WIDE_TEXT",
     "Amount",
     "Analysis",
     "Attributes",

@@ -45,13 +45,12 @@ def _data(data: Dataset) -> Iterator[str]:
 
 
 def _step(step: Step) -> Iterator[str]:
-    scope = "all parts at once" if step.plugin.all_parts else "each part in turn"
-    yield _comment(f"{step.plugin.name} {step.name}, on {step.data.name}, {scope}")
+    yield _comment(f"{step.plugin.name} {step.name}, on {step.data.name}")
     yield from (_comment(line, "  ") for line in _settings(step.settings))
     yield _comment(f"gives: {', '.join(step.outputs)}", "  ")
     if step.data.name.endswith(": input"):
         yield from map(_statement, definitions(step.data))
-    yield from (_statement(sql.render(query, pretty=True)) for query in step.queries)
+    yield from (_statement(sql.laid_out(query)) for query in step.queries)
 
 
 def _statement(text: str) -> str:

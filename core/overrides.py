@@ -52,7 +52,9 @@ def _written(name: str, value: Any, textual: bool) -> str:
         case Real():
             return quote(str(value)) if textual else str(value)
     help = "give a number, text, a path, True or False, or a list of these"
-    raise fault(Code.PARAM, f"the param `{name}` cannot be a {type(value).__name__}", help=help)
+    raise fault(
+        Code.PARAM, f"the param `{name}` cannot be of type {type(value).__name__}", help=help
+    )
 
 
 def _item(name: str, value: Any, textual: bool) -> str:

@@ -53,6 +53,6 @@ def find(kind: type[P], name: str, span: Span | None = None) -> P:
         help = f"reinstall or uninstall `{package(kind, name)[0]}`"
         raise fault(Code.PLUGIN, message, span, help) from error
     if not isinstance(plugin, kind) or plugin.name != name:
-        message = f"the entry point `{entries[0].value}` is not a {kind.role} called `{name}`"
+        message = f"the entry point `{entries[0].value}` is no {kind.role} called `{name}`"
         raise fault(Code.PLUGIN, message, span, f'declare it with `@{kind.role}("{name}")`')
     return plugin

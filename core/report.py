@@ -25,7 +25,7 @@ class ColumnLayout(_Value):
     type: Type
     whole: bool = False
     best: Direction | None = None
-    wide: bool = False
+    extra: bool = False
 
 
 class Layout(_Value):

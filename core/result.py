@@ -22,8 +22,8 @@ class Column:
     whole: bool = False
     best: Direction | None = None
     """Which way a measure is better."""
-    wide: bool = False
-    """Long text for machines, which the terminal leaves out."""
+    extra: bool = False
+    """Of second interest: the terminal leaves it out, and the page shows it on request."""
     levels: tuple[str, ...] | None = None
     """The values that it can take, against which a later condition is checked."""
     like: Term | None = None
@@ -35,7 +35,7 @@ class Column:
 
 
 TEXT = Column(Type.TEXT)
-WIDE_TEXT = Column(Type.TEXT, wide=True)
+EXTRA_TEXT = Column(Type.TEXT, extra=True)
 NAMES = Column(Type.LIST)
 FLAG = Column(Type.BOOLEAN)
 COUNT = Column(Type.NUMBER, whole=True)

@@ -60,7 +60,7 @@ def _run(step: Step, key: str, tasks: Tasks) -> report.AnalysisReport:
         tables=tables,
         layouts={name: _layout(output) for name, output in step.outputs.items()},
         charts=result.charts,
-        sql=[sql.render(query, pretty=True) for query in step.queries],
+        sql=[sql.laid_out(query) for query in step.queries],
     )
 
 
@@ -71,7 +71,7 @@ def _layout(output: Output) -> report.Layout:
     return report.Layout(
         doc=output.table.doc,
         columns=[
-            report.ColumnLayout(name=name, type=c.type, whole=c.whole, best=c.best, wide=c.wide)
+            report.ColumnLayout(name=name, type=c.type, whole=c.whole, best=c.best, extra=c.extra)
             for name, c in columns
         ],
         key=[*part, *(names[own] for own in output.table.key)],
@@ -83,7 +83,7 @@ def _layout(output: Output) -> report.Layout:
 def definitions(data: Dataset) -> list[str]:
     """The SQL that makes a data set from its sources' cells."""
     return [
-        f"CREATE VIEW {sql.render(relation)} AS\n{sql.render(query, pretty=True)}"
+        f"CREATE VIEW {sql.render(relation)} AS\n{sql.laid_out(query)}"
         for relation, query in data.steps
     ]
 

@@ -28,12 +28,28 @@ _OPERATORS: dict[str, type[exp.Expression]] = {
 }
 
 
-def render(tree: Sql, pretty: bool = False) -> str:
-    return tree.sql("duckdb", pretty=pretty, copy=False, max_text_width=90)
+def render(tree: Sql) -> str:
+    return tree.sql("duckdb", copy=False)
+
+
+def laid_out(query: Sql) -> str:
+    """For people: a line for each selected value and each clause."""
+    if isinstance(query, exp.Subquery):
+        return laid_out(query.this)
+    if isinstance(query, exp.Union):
+        return f"{laid_out(query.this)}\nUNION ALL\n{laid_out(query.expression)}"
+    values = ",\n  ".join(map(render, query.expressions))
+    clauses = [query.args.get(name) for name in ("from_", "where", "group", "order", "limit")]
+    clauses[1:1] = query.args.get("joins") or []
+    return "\n".join([f"SELECT\n  {values}", *(render(c).strip() for c in clauses if c)])
 
 
 def column(name: str, table: str | None = None) -> Sql:
     return exp.column(name, table, quoted=True)
+
+
+def columns_in(tree: Sql) -> frozenset[str]:
+    return frozenset(found.name for found in tree.find_all(exp.Column))
 
 
 def table(name: str) -> exp.Table:
@@ -117,7 +133,7 @@ def is_null(value: Sql) -> Sql:
 
 
 def is_known(value: Sql) -> Sql:
-    return negate(is_null(value))
+    return exp.Is(this=_bracketed(value), expression=exp.null(), negate=True)
 
 
 def among(value: Sql, options: Sequence[Sql]) -> Sql:

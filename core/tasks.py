@@ -47,7 +47,7 @@ class Tasks:
                 for done, item in enumerate(items):
                     # The first task pays for imports, so it says nothing of the rest.
                     ahead = spent / max(done - 1, 1) * (len(items) - done)
-                    if self.jobs != 1 and ahead > WORTH_WORKERS_SECONDS and spent > 0.2:
+                    if self.jobs != 1 and ahead > WORTH_WORKERS_SECONDS:
                         break
                     start = time.perf_counter()
                     results.append(function(item))

@@ -122,6 +122,11 @@ class Term(Bound):
         return self.category or self.type in (Type.TEXT, Type.BOOLEAN)
 
     @property
+    def reads(self) -> frozenset[str]:
+        """The keys of the columns that stand in it."""
+        return sql.columns_in(self.sql)
+
+    @property
     def spelled(self) -> str:
         """How a spec would write it."""
         return spell(self.name) if self.key else self.name

@@ -82,7 +82,7 @@ FAILURES = Table(
 def _carried(data: Data, settings: Settings) -> dict[str, Term]:
     """The input's columns by their names in `failures`, those in the conditions first."""
     rowwise = [claim.term for claim in settings.that if not claim.term.aggregate]
-    used = {key for term in rowwise for key in term.sources}
+    used = {key for term in rowwise for key in term.reads}
     columns = [c for c in data.columns if c.key not in (PROJECT, RELEASE)] if rowwise else []
     first = next((column for column in columns if column.type is api.Type.TEXT), None)
     columns.sort(key=lambda c: (c not in data.ids and c is not first, c.key not in used))
@@ -91,10 +91,10 @@ def _carried(data: Data, settings: Settings) -> dict[str, Term]:
 
 
 def _tables(data: Data, settings: Settings) -> dict[str, Table]:
-    used = {key for claim in settings.that for key in claim.term.sources}
+    used = {key for claim in settings.that for key in claim.term.reads}
     carried = {
         name: replace(
-            Column.of(term), wide=at > 0 and term.key not in used and term not in data.ids
+            Column.of(term), extra=at > 0 and term.key not in used and term not in data.ids
         )
         for at, (name, term) in enumerate(_carried(data, settings).items())
     }

@@ -48,11 +48,11 @@ def _names_part(term: Term, across: str | None) -> bool:
     return term.key in (PROJECT, RELEASE) and not across
 
 
-def _order(setting: Setting, scope: Scope) -> list[tuple[Term, bool]]:
+def _order(setting: Setting, scope: Scope) -> list[Term]:
     by, selection = scope.earlier.get("by"), scope.earlier.get("select")
     shown = {t.name.casefold(): t for found in (by, selection) if found for t in found.terms}
 
-    def key(written: Node) -> tuple[Term, bool]:
+    def key(written: Node) -> Term:
         node = plain(written)
         descending = isinstance(node, Operation) and node.operator == "-" and not node.operands[1:]
         node = node.operands[0] if isinstance(node, Operation) and descending else written
@@ -64,7 +64,8 @@ def _order(setting: Setting, scope: Scope) -> list[tuple[Term, bool]]:
             _check_summed(term, scope, node.span)
         elif term.aggregate:
             raise fault(Code.WRONG_TYPE, f"`{node.text}` needs groups", node.span, "add `by`")
-        return sortable(term.trusted(node.span), node, scope), descending
+        value = sortable(term.trusted(node.span), node, scope).sql
+        return replace(term, name=written.text, sql=sql.ordered(value, descending))
 
     return gather(key, flattened(setting.values))
 
@@ -80,7 +81,7 @@ class Settings(api.Settings):
         api.written("*", "What to show; `name = term` names a column. With `by`, `*` is the count.")
     )
     where: api.Condition | None = Field(None, description="Keep only these rows.")
-    order: Annotated[list[tuple[Term, bool]], Reads(_order, "terms; `-x` descends")] = Field(
+    order: Annotated[list[Term], Reads(_order, "terms; `-x` descends")] = Field(
         [], description="How to sort. Ties keep the order of the file; missing values go last."
     )
     top: api.Count | Literal["all"] = Field("all", description="Keep only the first rows.")
@@ -117,7 +118,7 @@ def _tables(data: Data, settings: Settings) -> dict[str, Table]:
 
 
 def _query(data: Data, settings: Settings) -> sql.Query:
-    order = [sql.ordered(term.sql, descending) for term, descending in settings.order]
+    order = [term.sql for term in settings.order]
     if settings.grouped:
         order += [key for term in settings.keys for key in _natural(term)]
     else:

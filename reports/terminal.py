@@ -108,7 +108,7 @@ def _details(
         t for t, rows in tables.items() if not layouts[t].detail and (rows or not analysis.findings)
     ]
     for table in main:
-        columns = [column for column in cells.visible(layouts[table], report) if not column.wide]
+        columns = [column for column in cells.visible(layouts[table], report) if not column.extra]
         if analysis.findings:
             rows = tables[table]
             columns = [c for c in columns if c.best or any(row[c.name] is not None for row in rows)]

@@ -156,8 +156,10 @@ def check_depth(values: tuple[Node, ...]) -> None:
 def _opens_statement(line: Line) -> bool:
     """Whether a line inside a block reads `kind name on input {`, so a `}` went missing."""
     words = line.words
-    linked = any(word.text in ("on", "from") for word in words[1:3]) and len(words) > 2
-    return linked and words[0].span.column == 1 and (len(words) > 3 or line.end.kind == "OPEN")
+    link = next((at for at in (2, 1) if words[at + 1 :] and words[at].text in ("on", "from")), 0)
+    if not link or words[0].span.column > 1 or (link == 1 and line.end.kind != "OPEN"):
+        return False
+    return words[link - 1].kind == "NAME" and words[link + 1].kind in ("NAME", "STRING")
 
 
 def _salvaged_statement(words: list[Word]) -> Statement | None:

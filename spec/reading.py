@@ -27,8 +27,9 @@ def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None)
         with path.open("rb") as file:
             content = file.read(4 * MAX_CHARACTERS + 4)
     except (OSError, ValueError) as error:
+        help = "a path is relative to the spec that uses it" if span else None
         reason = getattr(error, "strerror", None) or error
-        raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span) from error
+        raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span, help) from error
     text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text or path.suffix.lower() in (".csv", ".arff"):
         help = 'a spec names its data: `data modules from "modules.csv"`'

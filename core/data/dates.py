@@ -40,11 +40,15 @@ class DateForm:
         return not any(re.search("%[HIMS]", format) for format in self.formats)
 
     def fits(self, cell: Sql) -> Sql:
-        return sql.is_known(sql.call("try_strptime", cell, sql.array(self.formats)))
+        return sql.is_known(self.convert(cell))
 
     def convert(self, cell: Sql) -> Sql:
-        moment = sql.call("strptime", cell, sql.array(self.formats))
-        return sql.cast(moment, "DATE" if self.whole else "TIMESTAMP")
+        # Given a list of formats, DuckDB lets one row's time zone leak into the next row.
+        kind = "DATE" if self.whole else "TIMESTAMP"
+        tries = [
+            sql.cast(sql.call("try_strptime", cell, sql.literal(f)), kind) for f in self.formats
+        ]
+        return sql.call("coalesce", *tries) if len(tries) > 1 else tries[0]
 
 
 def is_shaped_like_one(value: str) -> bool:

@@ -6,6 +6,7 @@ fit join the evidence, so a sample never decides what a cell means.
 
 from __future__ import annotations
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -21,6 +22,7 @@ from reducta.spec.diagnostics import listed
 from reducta.spec.syntax import quote
 
 SAMPLE_ROWS = 20_000
+SAMPLE_DATES = 100
 
 
 @dataclass(frozen=True)
@@ -79,13 +81,20 @@ class _Evidence:
         rows = reading.database.rows(query)
         if not rows:
             raise reading.fault("has no rows of data")
-        self.complete = len(rows) < SAMPLE_ROWS
         columns = list(zip(*rows, strict=True))[1:]
         self.counts: dict[int, Counter[str]] = {
             place: Counter(filter(None, values))
             for place, values in zip(places, columns, strict=True)
         }
+        self.partial = set(places) if len(rows) == SAMPLE_ROWS else set()
+        """The columns of which some values are not among the evidence."""
         self._apply_date_format()
+        for place, counts in self.counts.items():
+            # Python reads dates slowly, so a few suggest the formats and DuckDB checks the rest.
+            first = dict(itertools.islice(counts.items(), SAMPLE_DATES))
+            if len(counts) > len(first) and all(map(dates.is_shaped_like_one, first)):
+                self.counts[place] = Counter(first)
+                self.partial.add(place)
 
     def _apply_date_format(self) -> None:
         """A stated format goes to each column of which it reads every value seen."""
@@ -111,7 +120,7 @@ class _Evidence:
                 for place, verdict in verdicts.items()
                 if verdict.form is not None
                 and verdict != checked.get(place)
-                and (not self.complete or verdict.type is Type.DATE)
+                and (place in self.partial or verdict.type is Type.DATE)
             }
             if not waiting:
                 return verdicts
@@ -146,7 +155,8 @@ class _Evidence:
             value = known(cell(place), verdict.missing)
             assert verdict.form is not None
             odd = sql.negate(verdict.form.fits(cell(place)))
-            some = sql.call("min", sql.distinct(value), sql.literal(MAX_LABELS))
+            most = SAMPLE_DATES if verdict.type is Type.DATE or verdict.doubt else MAX_LABELS
+            some = sql.call("min", sql.distinct(value), sql.literal(most))
             found.append(sql.only(some, odd))
         row = self.reading.database.row(sql.select(found, self.table.relation))
         return {place: values or [] for place, values in zip(verdicts, row, strict=True)}
@@ -173,7 +183,9 @@ def _column(field: Field, place: int, verdict: Verdict | None, evidence: _Eviden
         whole = field.storage in ("BIGINT", "DATE")
         return Typed(Term(field.name, cell(place), field.type or Type.TEXT, whole=whole))
     seen = evidence.counts[place]
-    written = known(cell(place), [m for m in verdict.missing if m in seen or not evidence.complete])
+    written = known(
+        cell(place), [m for m in verdict.missing if m in seen or place in evidence.partial]
+    )
     term = Term(
         field.name,
         verdict.form.convert(written) if verdict.form else written,

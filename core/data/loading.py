@@ -155,6 +155,7 @@ def _aliases(settings: Sequence[Setting], pieces: Sequence[Piece]) -> dict[str, 
     def add(setting: Setting) -> None:
         first, *rest = setting.values
         if not isinstance(first, Named):
+            constant(first)
             form = "write `alias faulty = Defective, label`"
             raise fault(Code.BAD_SETTING, "an alias starts with its name", first.span, form)
         name, groups = first.name, dict[str, list[str]]()

@@ -29,6 +29,11 @@ def _dressed(mark: str) -> str:
     return before.replace(r"\u2212", "\u2212") + body + rf"([{_SPACES}]?(%|{_CURRENCY}))?"
 
 
+def _fraction(mark: str) -> str:
+    """Finds what an integer cannot hold."""
+    return f"[{mark}%eE]|^.{{19}}"
+
+
 def misfits(values: Collection[str], mark: str) -> list[str]:
     """The values that are no numbers under this decimal mark."""
     fits = re.compile(_dressed(mark)).fullmatch
@@ -71,10 +76,15 @@ class NumberForm:
                 pointless = r"[+-]?(0|[1-9][0-9]{0,17})"
                 return cls(pattern if mark == "." else pointless, pattern is _WHOLE)
         percent = any(value.endswith("%") for value in values)
-        return cls(_dressed(mark), False, mark, percent)
+        whole = not any(re.search(_fraction(mark), value) for value in values)
+        return cls(_dressed(mark), whole, mark, percent)
 
     def fits(self, cell: Sql) -> Sql:
-        return sql.call("regexp_full_match", cell, sql.literal(self.pattern))
+        fits = sql.call("regexp_full_match", cell, sql.literal(self.pattern))
+        if not (self.whole and self.mark):
+            return fits
+        fraction = sql.call("regexp_matches", cell, sql.literal(_fraction(self.mark)))
+        return sql.all_of([fits, sql.negate(fraction)])
 
     def convert(self, cell: Sql) -> Sql:
         if self.mark is None:
@@ -82,4 +92,5 @@ class NumberForm:
         noise = sql.literal(f"[^0-9eE+\\-\u2212%{self.mark}]")
         bare = sql.call("regexp_replace", cell, noise, sql.literal(""), sql.literal("g"))
         text = sql.call("translate", bare, sql.literal(",\u2212"), sql.literal(".-"))
-        return sql.cast(sql.call("replace", text, sql.literal("%"), sql.literal("e-2")), "DOUBLE")
+        scaled = sql.call("replace", text, sql.literal("%"), sql.literal("e-2"))
+        return sql.cast(scaled, "BIGINT" if self.whole else "DOUBLE")

@@ -17,6 +17,8 @@ from reducta.core.scope import gather
 from reducta.spec.diagnostics import Code, ReductaError, Span, fault, listed, suggest
 from reducta.spec.syntax import Broken, Call, Name, Node, Text
 
+_RELATIVE = "a path is relative to the folder of its spec or, with `--set`, to the current one"
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -84,15 +86,11 @@ def _paths(node: Text) -> list[Path]:
     if files := [file for file in files if file.is_file() and not file.name.startswith("~$")]:
         return files
     if glob.has_magic(written):
-        raise fault(Code.FILE, f'no file matches "{node.value}"', node.span, _looked_in(path))
+        raise fault(Code.FILE, f'no file matches "{node.value}"', node.span, _RELATIVE)
     nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []
     help = suggest(path.name, nearby, "") or ""
-    help = help if help.startswith("did") else _looked_in(path)
+    help = help if help.startswith("did") else _RELATIVE
     raise fault(Code.FILE, f'the file "{node.value}" does not exist', node.span, help)
-
-
-def _looked_in(path: Path) -> str:
-    return f"looked for {os.path.abspath(path)}".replace("\0", "")
 
 
 def _natural(name: str) -> list[tuple[int, str]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +13,8 @@ from reducta.core.sql import Sql
 from reducta.core.terms import CLEAN_LABELS, FAULTY_LABELS, Term, Type, label
 from reducta.spec.diagnostics import Code, ReductaError, fault, listed
 from reducta.spec.syntax import Items, Node, Param
+
+_DIGITS = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,14 @@ def combine(
 
 
 def as_number(operand: Operand) -> Term:
-    """An amount. True counts as 1 and false as 0."""
+    """An amount. True counts as 1, and declared labels that are all numbers as those numbers."""
     term = operand.term
     if term.type in (Type.BOOLEAN, Type.NOTHING):
         return combine(sql.cast(term.sql, "BIGINT"), Type.NUMBER, [term], whole=True)
     if term.type is Type.NUMBER:
         return term
+    if term.levels and not term.versions and all(map(_DIGITS.fullmatch, term.levels)):
+        return combine(sql.cast(term.sql, "DOUBLE"), Type.NUMBER, [term])
     help = {
         Type.TEXT: f"`number({operand.node.text})` reads labels that look like numbers",
         Type.DATE: "`days(from, to)` gives the time between two dates",

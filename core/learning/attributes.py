@@ -87,8 +87,8 @@ def read_attributes(
     if not kept:
         help = "name the attributes with `select`"
         raise Unfit(f"no attribute is left to learn from ({in_words(left_out)})", help)
-    if left_out:
-        notes.insert(0, f"Left out of the attributes: {in_words(left_out)}.")
+    if telling := {name: why for name, why in left_out.items() if why != "the target"}:
+        notes.insert(0, f"Left out of the attributes: {in_words(telling)}.")
     return Attributes(matrix.taking(kept), left_out, notes)
 
 

@@ -70,11 +70,16 @@ def read_outcome(data: Data, target: Term, weight: Term | None, two_class: bool)
     return Outcome(target, weight, known, y, classes, two_class, weights, notes)
 
 
-def _weights(weight: Term, values: NDArray[np.float64], notes: list[str]) -> NDArray[np.float64]:
+def _weights(
+    weight: Term, values: NDArray[np.float64], notes: list[str]
+) -> NDArray[np.float64] | None:
+    """None where all rows weigh the same."""
     for wrong, what in ((np.isnan(values), "missing"), (values < 0, "negative")):
         if wrong.any():
             message = f"the weight `{weight.name}` is {what} on {counted(wrong.sum(), 'row')}"
             raise Unfit(message, "give them one with `coalesce` or `greatest`, or use `where`")
+    if np.isin(values, (0, 1)).all():
+        return None
     if zeros := int((values == 0).sum()):
         notes.append(f"A weight of 0 counts as 1, on {counted(zeros, 'row')}.")
     return np.where(values == 0, 1.0, values)

@@ -96,7 +96,7 @@ def _read(info: FieldInfo, given: list[Setting], scope: Scope) -> Any:
 
 def _check_form(setting: Setting, info: FieldInfo, block: bool) -> None:
     word = setting.name
-    if any(isinstance(plain(node), syntax.Broken) for node in setting.values):
+    if block and any(isinstance(plain(node), syntax.Broken) for node in setting.values):
         raise ReductaError
     help = f"it takes {models.phrase_of(info)}"
     if block and (setting.block is None or (setting.values and models.block_model(info))):

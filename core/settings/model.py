@@ -111,16 +111,16 @@ def phrase_of(info: FieldInfo) -> str:
 def _phrase(annotation: Any, marks: Sequence[Any] = ()) -> str:
     kinds = list(alternatives(annotation))
     marks = [*marks, *(m for kind in kinds if isinstance(kind, FieldInfo) for m in kind.metadata)]
-    limits = {"gt": "above", "ge": "at least", "lt": "below", "le": "at most"}
-    bounds = " and ".join(
+    limits = {"gt": "above", "ge": "from", "lt": "below", "le": "up to"}
+    bounds = " ".join(
         f"{words} {getattr(mark, name):,}"
         for name, words in limits.items()
         for mark in marks
         if hasattr(mark, name)
-    )
+    ).replace(" below", " and below")
     nouns = {int: "a whole number", float: "a number", bool: "`true` or `false`", str: "text"}
     found = [
-        f"{nouns[kind]}, {bounds}" if bounds and kind in (int, float) else nouns[kind]
+        f"{nouns[kind]} {bounds}" if bounds and kind in (int, float) else nouns[kind]
         for kind in kinds
         if isinstance(kind, type) and kind in nouns
     ]
@@ -130,7 +130,7 @@ def _phrase(annotation: Any, marks: Sequence[Any] = ()) -> str:
         if typing.get_origin(kind) in (list, tuple)
     ]
     found += [f"`{word}`" for word in words_of(annotation)]
-    return " or ".join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
+    return (", or " if bounds else " or ").join(filter(None, [", ".join(found[:-1]), *found[-1:]]))
 
 
 def identity(value: object) -> object:

@@ -43,9 +43,10 @@ def analyse(data: Data, settings: Settings) -> Result:
         raise Unfit(f"every technique failed; `{trials[0].name}`: {trials[0].errors[0]}")
     names = study.matrix.names
     ranking = rank(trials, settings)
-    leaning = factors.importances(trials, len(names))
-    agreement = factors.agreement(leaning, study.matrix)
     pairs = list(zip(settings.techniques, trials, strict=True))
+    choosing = [trial for technique, trial in pairs if not technique.learner.plugin.size_alone]
+    leaning = factors.importances(choosing, len(names))
+    agreement = factors.agreement(leaning, study.matrix)
     records = api.row_names(data, outcome.known, PREDICTION)
     tables: dict[str, Sequence[Row]] = {
         "indices": [_index_row(technique, trial, settings) for technique, trial in pairs],

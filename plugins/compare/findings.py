@@ -44,8 +44,10 @@ def _in_practice(trial: Trial) -> list[str]:
     found = percent((actual & flagged).sum() / actual.sum()) if actual.any() else "none"
     right = percent((actual & flagged).sum() / flagged.sum())
     return [
-        (f"`{trial.name}` finds {found} of the faulty rows, and {right} of those it flags "
-        "are faulty.")re faulty."
+        (
+            f"`{trial.name}` finds {found} of the faulty rows, and {right} of those it flags "
+            "are faulty."
+        )
     ]
 
 

@@ -12,8 +12,8 @@ from reducta.core.terms import free_name, label
 from reducta.plugins.compare.settings import Settings
 
 _WHICH = {"technique": TEXT}
-_STAGES = dict.fromkeys(("scheme", "transform", "selector", "learner"), api.WIDE_TEXT)
-_CARE = {"unclassified": LOWER, "failed_folds": replace(COUNT, best="low", wide=True)}
+_STAGES = dict.fromkeys(("scheme", "transform", "selector", "learner"), api.EXTRA_TEXT)
+_CARE = {"unclassified": LOWER, "failed_folds": replace(COUNT, best="low", extra=True)}
 PREDICTION = {
     **_WHICH,
     "repeat": COUNT,
@@ -130,7 +130,7 @@ def shaped(data: api.Data, settings: Settings) -> dict[str, Table]:
 
 def _argument(values: Sequence[Any]) -> Column:
     if all(isinstance(value, bool) for value in values):
-        return Column(Type.BOOLEAN, wide=True)
+        return Column(Type.BOOLEAN, extra=True)
     if all(isinstance(value, int | float) for value in values):
-        return Column(Type.NUMBER, all(isinstance(value, int) for value in values), wide=True)
-    return Column(Type.TEXT, wide=True, levels=tuple(dict.fromkeys(map(label, values))))
+        return Column(Type.NUMBER, all(isinstance(value, int) for value in values), extra=True)
+    return Column(Type.TEXT, extra=True, levels=tuple(dict.fromkeys(map(label, values))))

@@ -58,7 +58,11 @@ def analyse(data: Data, settings: Settings) -> Result:
             *findings.on_terms(model, names, coefficients, alpha),
             findings.on_indices(indices),
         ],
-        [*outcome.notes, *attributes.notes, *findings.notes(model, names, bool(settings.weight))],
+        [
+            *outcome.notes,
+            *attributes.notes,
+            *findings.notes(model, names, outcome.weights is not None),
+        ],
         findings.charts(screen, predictions, indices["threshold"]),
     )
 

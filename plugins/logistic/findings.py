@@ -34,7 +34,7 @@ def on_model(model: Model, names: Names, fit: Row, built: bool, alpha: float) ->
 def on_terms(model: Model, names: Names, rows: Sequence[Row], alpha: float) -> list[str]:
     """A term that is also in a product has no one effect, so only its test is given."""
     findings = []
-    sources = [term.sources for term in names.matrix.terms]
+    sources = [term.reads for term in names.matrix.terms]
     pairs = sorted(
         zip(model.coefficients[1:], rows[1:], strict=True), key=lambda pair: pair[1]["p"]
     )

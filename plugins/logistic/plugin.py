@@ -36,7 +36,7 @@ class Settings(api.Settings):
     )
 
 
-_SPARE = replace(NUMBER, wide=True)
+_SPARE = replace(NUMBER, extra=True)
 PREDICTION = {
     "actual": COUNT,
     "predicted": COUNT,
@@ -83,7 +83,7 @@ TABLES = {
             "high": _SPARE,
             "z": _SPARE,
             "g": _SPARE,
-            "df": replace(COUNT, wide=True),
+            "df": replace(COUNT, extra=True),
         },
         key=("term", "level"),
     ),
@@ -108,7 +108,7 @@ TABLES = {
             "scored_on": TEXT,
             "threshold": NUMBER,
             "always_clean": NUMBER,
-            **dict.fromkeys(("tp", "fp", "fn", "tn"), replace(COUNT, wide=True)),
+            **dict.fromkeys(("tp", "fp", "fn", "tn"), replace(COUNT, extra=True)),
         },
     ),
     "predictions": Table(

@@ -129,7 +129,7 @@ def _discretise(matrix: Matrix, outcome: Outcome, settings: Settings, notes: lis
     free = [j for j in np.flatnonzero(~categorical) if j not in fixed]
     if uncut := [f"`{names[j]}`" for j in free if not len(cuts[j])]:
         notes.append(
-            f"`{method.label}` made no cut in {listed(uncut, 8)}, so no rule tests their values."
+            f"`{method.label}` made no cut in {listed(uncut, 8)}, so no rule tests those values."
         )
     bins = getattr(method.settings, "bins", 0)
     if short := [f"`{names[j]}`" for j in free if 0 < len(cuts[j]) < bins - 1]:

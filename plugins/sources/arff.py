@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from reducta.core.api import Field, RawField, RawTable, Reading, Settings, Type, counted, source
 from reducta.core.terms import free_name
@@ -44,6 +44,7 @@ def read(reading: Reading, options: Options) -> RawTable:
         fields = _header(lines, reading)
         rows = _Rows(fields, reading)
         relation = reading.cells(len(fields) + 1, (rows.read(*line) for line in lines))
+    notes += rows.notes
     if rows.weighted:
         name = free_name("row_weight", {field.name for field in fields})
         fields.append(RawField(name, Type.NUMBER))
@@ -120,6 +121,8 @@ class _Rows:
     weighted: bool = False
 
     def __post_init__(self) -> None:
+        self.notes: list[str] = []
+        self.lone = {at for at, f in enumerate(self.fields) if len(f.levels or ()) == 1}
         self.declared = [(at, set(f.levels)) for at, f in enumerate(self.fields) if f.levels]
         self.zeros = [
             f.levels[0] if f.levels else "0" if f.type is Type.NUMBER else "?" for f in self.fields
@@ -133,14 +136,21 @@ class _Rows:
         cells = ["" if token == "?" else _unquoted(token).strip() for token in tokens]
         for at, levels in self.declared:
             if cells[at] and cells[at] not in levels:
-                cells[at] = self._declared(cells[at], self.fields[at], number)
+                cells[at] = self._declared(cells[at], at, number)
+                levels.update(self.fields[at].levels or ())
         return number, [*cells, weight[1] if weight else "1"]
 
-    def _declared(self, value: str, field: RawField, number: int) -> str:
+    def _declared(self, value: str, at: int, number: int) -> str:
+        """A list of one value is no real choice, so it grows; any other list is binding."""
+        field = self.fields[at]
         levels = field.levels or ()
         alike = [level for level in levels if level.casefold() == value.casefold()]
         if len(alike) == 1:
             return alike[0]
+        if at in self.lone:
+            self.fields[at] = replace(field, levels=(*levels, value))
+            self.notes.append(f"line {number} adds {quote(value)} to the values of `{field.name}`")
+            return value
         message = f"{quote(value)} is not a declared value of `{field.name}`"
         help = (
             f"it takes {listed([quote(level) for level in levels], 10)}; mend the row or the header"

@@ -70,7 +70,7 @@ def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
     titles = 0
     while titles < min(len(rows) - 1, 30):
         cells, count = rows[titles], filled[titles]
-        sparse = count < most and (count == 1 or 2 * count <= most) and not any(cells[2:])
+        sparse = count < most and (count == 1 or 2 * count <= most)
         # A header may lack a name over the row numbers, or the rows may end in a separator.
         short = len(cells) < width - 1 and count < most
         if not (sparse or short) or not _header_follows(rows[titles + 1 :], most):
@@ -85,7 +85,7 @@ def _header_follows(rows: Sequence[Sequence[str]], most: int) -> bool:
 
 
 def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
-    """A first row is data where most of its cells are numbers, or recur in their columns."""
+    """A first row is data where most cells are numbers or recur below, and none names numbers."""
     recurs = [
         sum(cell == row[at] for row in rest if at < len(row) and row != first) > 1
         for at, cell in enumerate(first)
@@ -93,4 +93,10 @@ def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     like_data = [
         again or not _is_word(cell) for cell, again in zip(first, recurs, strict=True) if cell
     ]
-    return not all(like_data) and (2 * sum(like_data) <= len(like_data) or not any(recurs))
+    over_numbers = any(
+        _is_word(cell)
+        and cell not in "?-"
+        and all(_NUMBER.fullmatch(row[at]) for row in rest if row[at:])
+        for at, cell in enumerate(first)
+    )
+    return 2 * sum(like_data) <= len(like_data) or (over_numbers and not any(recurs))

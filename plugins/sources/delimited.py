@@ -27,7 +27,9 @@ class Options(GridSettings):
     )
 
 
-@source("csv", Options, suffixes=(".csv", ".tsv", ".tab", ".txt", ".dat", ".data"))
+@source(
+    "csv", Options, suffixes=(".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".train", ".test")
+)
 def read(reading: Reading, options: Options) -> RawTable:
     """Delimited text: CSV, TSV and their like."""
     csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))

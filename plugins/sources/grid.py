@@ -14,6 +14,7 @@ from reducta.plugins.sources.csv_layout import Record, find_layout
 
 HEAD_ROWS = 200
 
+_UNIT = re.compile(r"[-=_]+|\[[^\]]*\]|\([^)]*\)")
 _TOTAL = re.compile(r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?")
 
 
@@ -63,6 +64,8 @@ class Grid:
         else:
             self.names = [f"column_{n}" for n in range(1, len(head[0][1]) + 1)]
             self.notes.append("there is no header, so the columns are called `column_1` and so on")
+        if headed and head and all(_UNIT.fullmatch(cell) for cell in head[0][1] if cell):
+            self._pass("holding units or a rule", head.pop(0)[0])
         widths = {len(cells) for _, cells in head}
         if widths == {len(self.names) + 1} and all(cells[-1] for _, cells in head):
             self.names.insert(0, "")

@@ -1,0 +1,28 @@
+PYTHON ?= python3
+
+.PHONY: demo test lint docs
+
+demo: .venv-demo/installed
+	.venv-demo/bin/reducta run examples/risk.reducta --out .reducta/demo.html
+
+test: .venv/installed
+	.venv/bin/pytest -n auto
+
+lint: .venv/installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+docs: .venv/installed
+	.venv/bin/python docs/generate.py
+
+.venv-demo/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-demo
+	.venv-demo/bin/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --disable-pip-version-check --editable '.[all,dev]'
+	touch $@

@@ -1,0 +1,114 @@
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+from rich.cells import cell_len
+
+import reducta
+from tests.support import EXAMPLES, needs
+
+ODD = ["</svg><script>alert(1)</script>", "A$B_$1 [red]x[/red] :smile:", "\x1b[2J\u65e5\u672c" * 30]
+
+
+@pytest.fixture(scope="module")
+def example():
+    return reducta.run(EXAMPLES / "risk.reducta", store=None)
+
+
+@pytest.fixture(scope="module")
+def odd():
+    random = np.random.default_rng(1)
+    frame = pd.DataFrame(
+        {name: random.choice(ODD, 60) for name in ODD} | {"bug": np.arange(60) % 2}
+    )
+    wide = pd.DataFrame(random.random((40, 60))).add_prefix("a_rather_long_column_name_")
+    spec = (
+        f'title "{ODD[0]}"\nroughset r on d {{ target bug }}\nlogistic l on d '
+        f"{{ target bug }}\ntable t on d\ntable w on wide"
+    )
+    return reducta.run(
+        reducta.Source("x", spec), data={"d": {ODD[0]: frame, "b": frame}, "wide": wide}, store=None
+    )
+
+
+def test_the_terminal_leads_with_findings(example):
+    lines = reducta.render(example, "terminal").splitlines()
+    assert lines[0] == example.title
+    assert lines[3].removeprefix("  * ") in example["risk"].findings[0]
+    assert example.id in lines[-1]
+
+
+def test_the_terminal_fits_100_columns_and_users_text_stays_text(example, odd):
+    for report in (example, odd):
+        assert max(map(cell_len, reducta.render(report, "terminal").splitlines())) <= 100
+    text = reducta.render(odd, "terminal")
+    assert "\x1b" not in text
+    assert "[red]x[/red]" in text
+    assert "25 more rows and" in text
+
+
+@pytest.mark.parametrize("count", [12, 40])
+def test_every_format_prints_a_rule_list_or_says_what_it_left_out(bench, count):
+    rows = "".join(f"c{n:02},{'yes' if n % 2 else 'no'}\n" for n in range(1, count + 1))
+    found = bench.analyse(
+        "component,bug\n" + rows * 2, "roughset", "target bug" + "; select component" * (count > 12)
+    )
+    assert [row["attributes"] for row in found.tables["reducts"]] == [["component"]]
+    assert [(row["support"], row["confidence"]) for row in found.tables["rules"]] == [
+        (2, 1)
+    ] * count
+    for format in ("terminal", "json", "html"):
+        text = reducta.render(bench.report, format)
+        missing = sum(f"c{n:02}" not in text for n in range(1, count + 1))
+        assert not missing or "25 more rows left out" in text
+
+
+def test_json_has_the_documented_shape_and_no_nan(example):
+    content = json.loads(reducta.render(example, "json"), parse_constant=pytest.fail)
+    assert list(content)[:4] == ["format", "id", "title", "passed"]
+    risk = content["analyses"]["risk"]
+    assert risk["kind"] == "roughset"
+    assert risk["tables"]["core"][0] == {"project": "atlas", "release": "2.0", "attribute": "churn"}
+    assert content["analyses"]["useful"]["tables"] == {"failures": []}
+
+
+def test_each_tables_key_tells_its_rows_apart(example):
+    for analysis in example.analyses.values():
+        for name, rows in analysis.tables.items():
+            keys = {repr([row[column] for column in analysis.layouts[name].key]) for row in rows}
+            assert len(keys) == len(rows), name
+
+
+def test_the_same_report_gives_the_same_page(example):
+    assert reducta.render(example, "html") == reducta.render(example, "html")
+
+
+def test_the_page_in_a_browser(example, odd, tmp_path):
+    from playwright.sync_api import sync_playwright
+
+    chromium = needs("Chromium", shutil.which("chromium") or shutil.which("chromium-browser"))
+    with sync_playwright() as playwright:
+        flags = ["--disable-background-networking", "--disable-component-update"]
+        page = playwright.chromium.launch(executable_path=chromium, args=flags).new_page()
+        requests = []
+        page.on("request", lambda request: requests.append(request.url))
+        for report in (odd, example):
+            path = tmp_path / f"{report.id}.html"
+            path.write_text(reducta.render(report, "html"), "utf-8")
+            page.goto(path.as_uri())
+            assert requests.pop() == path.as_uri()
+            assert not requests
+            assert page.inner_text("h1") == report.title
+            assert page.locator("script").count() == 0
+            assert page.locator("figure > svg").count() == sum(
+                len(a.charts) for a in report.analyses.values()
+            )
+            for width in (1200, 400):
+                page.set_viewport_size({"width": width, "height": 800})
+                assert page.evaluate("document.documentElement.scrollWidth") <= width
+        sql = page.get_by_text(example["risk"].tables["rules"][0]["sql"], exact=True)
+        assert not sql.is_visible()
+        page.get_by_label("also show rows").check()
+        assert sql.is_visible()
