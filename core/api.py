@@ -16,6 +16,7 @@ from reducta.core.plugin import (
     Analysis,
     Classifier,
     Context,
+    Deviations,
     Estimator,
     Fold,
     Folds,
@@ -49,7 +50,9 @@ from reducta.core.result import (
     Table,
 )
 from reducta.core.settings.columns import Amount, Attributes, Condition, Selection
+from reducta.core.settings.cuts import Cuts, Discretiser, UnsupervisedDiscretiser
 from reducta.core.settings.model import Count, Probability, Reads, Settings, Share, written
+from reducta.core.settings.secrets import Address, Secret
 from reducta.core.settings.targets import Classes, Faultiness
 from reducta.core.settings.techniques import Choice, choice, many_of, one_of
 from reducta.core.tasks import derived_seed
@@ -79,6 +82,7 @@ __all__ = [
     "NAMES",
     "NUMBER",
     "TEXT",
+    "Address",
     "Amount",
     "Analysis",
     "Attributes",
@@ -90,7 +94,10 @@ __all__ = [
     "Condition",
     "Context",
     "Count",
+    "Cuts",
     "Data",
+    "Deviations",
+    "Discretiser",
     "Estimator",
     "Faultiness",
     "Field",
@@ -111,6 +118,7 @@ __all__ = [
     "Result",
     "Row",
     "Sample",
+    "Secret",
     "Selection",
     "Selector",
     "Series",
@@ -124,6 +132,7 @@ __all__ = [
     "Type",
     "Undefined",
     "Unfit",
+    "UnsupervisedDiscretiser",
     "Validation",
     "analysis",
     "choice",

@@ -16,6 +16,8 @@ from reducta.core import sql
 from reducta.core.sql import Query, Sql
 from reducta.spec.diagnostics import Code, fault
 
+_BATCH_VECTORS = 64
+
 
 class Database:
     """Runs SQL trees. It can open the given input files and its own scratch folder."""
@@ -36,6 +38,7 @@ class Database:
         )
         for option, value in {
             "TimeZone": sql.literal("UTC"),
+            "streaming_buffer_size": sql.literal("32MB"),
             "enable_progress_bar": sql.literal(False),
             "allowed_directories": sql.array([str(self._scratch)]),
             "allowed_paths": sql.array(str(path.resolve()) for path in inputs),
@@ -69,6 +72,13 @@ class Database:
         """A NumPy array a column, masked where it has missing values."""
         with _reporting():
             return list(self._connection.execute(sql.render(query)).fetchnumpy().values())
+
+    def batches(self, query: Sql) -> Iterator[list[Any]]:
+        """`arrays`, a few rows at a time. No other query may run until the last batch."""
+        with _reporting():
+            result = self._connection.execute(sql.render(query))
+            while len(frame := result.fetch_df_chunk(_BATCH_VECTORS)):
+                yield [values.to_numpy() for _, values in frame.items()]
 
     def describe(self, query: Sql) -> list[tuple[str, str]]:
         """The name and SQL type of each column, without running the query."""

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from reducta.core.expressions.operands import flattened, plain
@@ -12,18 +15,25 @@ from reducta.spec.parser import parse_values
 from reducta.spec.syntax import Items, Name, Node, Number, Text, quote
 
 
-def read_override(name: str, value: Any, default: Node) -> tuple[Node, ...]:
-    """Paths in it are relative to the current folder."""
+@dataclass(frozen=True)
+class Overrides:
+    values: Mapping[str, Any] = field(default_factory=dict)
+    folder: Path = Path()
+    """What the paths among the values are relative to."""
+
+
+def read_override(name: str, overrides: Overrides, default: Node) -> tuple[Node, ...]:
+    value, folder = overrides.values[name], overrides.folder
     items = [plain(node) for node in flattened([default])]
     textual = bool(items) and all(isinstance(item, Text) for item in items)
     if isinstance(value, str | os.PathLike) and textual:
         text = os.fspath(value)
-        several = isinstance(default, Items) and not os.path.exists(text)
+        several = isinstance(default, Items) and not os.path.exists(folder / text)
         if not (several and text.startswith(("[", '"', "'"))):
-            source = Source(f"--set {name}", text)
+            source = Source(f"--set {name}", text, folder)
             pieces = [piece.strip() for piece in text.split(",")] if several else [text]
             return tuple(Text(Span(source, 0, len(text)), piece) for piece in pieces)
-    source = Source(f"--set {name}", _written(name, value, textual))
+    source = Source(f"--set {name}", _written(name, value, textual), folder)
     values = parse_values(source)
     truth = isinstance(default, Name) and default.value in ("true", "false")
     if truth and source.text.lower() in ("true", "false"):

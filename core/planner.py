@@ -21,6 +21,7 @@ from reducta.core.expressions.compiler import check_unshadowed
 from reducta.core.expressions.operands import flattened, plain
 from reducta.core.failures import blaming
 from reducta.core.outputs import Output
+from reducta.core.overrides import Overrides
 from reducta.core.plan import Goal, Plan, Step
 from reducta.core.plugin import Analysis, Source
 from reducta.core.program import Program, expand
@@ -41,9 +42,13 @@ def planned(
     source: diagnostics.Source,
     params: Mapping[str, Any] | None = None,
     frames: Mapping[str, Any] | None = None,
+    folder: Path = Path(),
 ) -> Iterator[Plan]:
-    """The plan of a spec, with its data at hand for as long as the block lasts."""
-    program = expand(source, params or {})
+    """The plan of a spec, with its data at hand for as long as the block lasts.
+
+    Paths in `params` are relative to `folder`.
+    """
+    program = expand(source, Overrides(params or {}, folder))
     planner = _Planner(program, frames or {}, program.title or Path(source.name).stem)
     files = {
         o.path: _state(o.path)
@@ -134,7 +139,7 @@ class _Planner:
             self.origins[name.value] = (
                 origins.of_frames(name, self.frames[name.value])
                 if name.value in self.frames
-                else origins.resolve(statement.inputs)
+                else origins.resolve(name, statement.inputs)
             )
 
     def _settle(self, name: str) -> None:

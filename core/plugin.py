@@ -90,6 +90,8 @@ class Transform(Technique):
     role = "transform"
     cuts: Callable[..., list[NDArray[np.float64]] | None] | None = None
     """Makes it a discretiser: `(settings, X, y, categorical, fixed) ->` the cuts of each column."""
+    supervised: bool = False
+    """Whether it needs the classes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,11 +178,26 @@ class Index(Plugin[Callable[[Any, Predictions], float | Undefined]]):
     needs: Literal["labels", "scores"]
 
 
+@dataclass(frozen=True)
+class Deviations:
+    """For each item: its share of `n` rows, the share expected by chance, and so on."""
+
+    n: NDArray[np.int64]
+    observed: NDArray[np.float64]
+    expected: NDArray[np.float64]
+    difference: NDArray[np.float64]
+    """Observed less expected, rounded only once, so that equal differences are equal floats."""
+    variance: NDArray[np.float64]
+    """That of the observed share, by chance."""
+
+
 @dataclass(frozen=True, kw_only=True)
-class Metric(Plugin[Callable[..., "NDArray[np.float64]"]]):
-    """How interesting counts are: `(settings, observed, expected, n) ->` signed scores."""
+class Metric(Plugin[Callable[[Any, Deviations], "NDArray[np.float64]"]]):
+    """How interesting items are: `(settings, deviations) ->` a score for each."""
 
     role = "metric"
+    interest: Callable[[Deviations], NDArray[np.float64]] | None = None
+    """What items are ordered by, largest first. With none, the size of the score."""
 
 
 @dataclass(frozen=True)

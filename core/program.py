@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from reducta.core.expressions.operands import plain
-from reducta.core.overrides import read_override
+from reducta.core.overrides import Overrides, read_override
 from reducta.spec import syntax
 from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, fault, suggest
 from reducta.spec.parser import check_depth, parse
@@ -38,7 +38,7 @@ class Program:
         return [".".join([*steps[:depth], name.value]) for depth in range(len(steps), -1, -1)]
 
 
-def expand(source: Source, overrides: Mapping[str, Any]) -> Program:
+def expand(source: Source, overrides: Overrides) -> Program:
     program = Program()
     _File(program, source, "", ()).read({}, overrides)
     return program
@@ -52,7 +52,7 @@ class _File:
         self.sizes: dict[int, int] = {}
         program.prefixes[source] = prefix
 
-    def read(self, given: Mapping[str, Setting], overrides: Mapping[str, Any]) -> None:
+    def read(self, given: Mapping[str, Setting], overrides: Overrides) -> None:
         spec = parse(self.source)
         self.program.problems += spec.diagnostics
         titled = False
@@ -75,7 +75,7 @@ class _File:
                         self._declare(statement)
             except ReductaError as error:
                 self.program.problems += error.diagnostics
-        places = {**dict.fromkeys(overrides), **{n: s.name.span for n, s in given.items()}}
+        places = {**dict.fromkeys(overrides.values), **{n: s.name.span for n, s in given.items()}}
         for name in (name for name in places if name not in self.params):
             help = suggest(name, self.params, "its params are") or "it has no params"
             message = f"{self.source.name} has no param called `{name}`"
@@ -85,7 +85,7 @@ class _File:
         self,
         statement: syntax.ParamStatement,
         given: Mapping[str, Setting],
-        overrides: Mapping[str, Any],
+        overrides: Overrides,
     ) -> None:
         name = statement.name
         if name.value in self.params:
@@ -97,8 +97,8 @@ class _File:
         self.params[name.value] = name, syntax.Broken(name.span)
         if name.value in given:
             values = given[name.value].values
-        elif name.value in overrides:
-            values = read_override(name.value, overrides[name.value], plain(_one(values, name)))
+        elif name.value in overrides.values:
+            values = read_override(name.value, overrides, plain(_one(values, name)))
         value = _one(values, given[name.value].name if name.value in given else name)
         check_depth((value,))
         if self._size(value) > MAX_PARAM_SIZE:
@@ -127,7 +127,7 @@ class _File:
             cycle = " -> ".join(p.name for p in used.chain[self.chain.index(used.chain[-1]) :])
             message = f"this spec uses itself, in a cycle: {cycle}"
             raise fault(Code.CYCLE, message, path.span, "move what they share to a third file")
-        used.read({s.name.value: s for s in self._block(statement.block)}, {})
+        used.read({s.name.value: s for s in self._block(statement.block)}, Overrides())
 
     def _declare(self, statement: Declaration) -> None:
         name = statement.name and replace(statement.name, value=self.prefix + statement.name.value)

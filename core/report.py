@@ -26,6 +26,7 @@ class ColumnLayout(_Value):
     whole: bool = False
     best: Direction | None = None
     extra: bool = False
+    brief: bool = True
 
 
 class Layout(_Value):

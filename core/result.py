@@ -24,6 +24,8 @@ class Column:
     """Which way a measure is better."""
     extra: bool = False
     """Of second interest: the terminal leaves it out, and the page shows it on request."""
+    brief: bool = True
+    """Whether the terminal, which has less room than the page, shows it."""
     levels: tuple[str, ...] | None = None
     """The values that it can take, against which a later condition is checked."""
     like: Term | None = None
@@ -70,9 +72,10 @@ class Chart(BaseModel):
     """A chart as data.
 
     `bars` and `intervals` draw each series' `y` against `labels`; `lines` draws `y` against `x`.
+    In a `heatmap` each series is a row, `y` gives the colours, and `x` the numbers in the cells.
     """
 
-    kind: Literal["bars", "intervals", "lines"]
+    kind: Literal["bars", "intervals", "lines", "heatmap"]
     title: str
     series: list[Series]
     labels: list[str] = []

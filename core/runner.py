@@ -71,7 +71,9 @@ def _layout(output: Output) -> report.Layout:
     return report.Layout(
         doc=output.table.doc,
         columns=[
-            report.ColumnLayout(name=name, type=c.type, whole=c.whole, best=c.best, extra=c.extra)
+            report.ColumnLayout(
+                name=name, type=c.type, whole=c.whole, best=c.best, extra=c.extra, brief=c.brief
+            )
             for name, c in columns
         ],
         key=[*part, *(names[own] for own in output.table.key)],

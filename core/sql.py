@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 
+import sqlglot
 from sqlglot import exp
 
 Sql = exp.Expr
@@ -151,6 +152,11 @@ def any_of(conditions: Iterable[Sql]) -> Sql:
     return _connected(exp.Or, list(conditions) or [exp.false()])
 
 
+def conjuncts(condition: Sql) -> list[Sql]:
+    """The parts of `a AND b AND c`."""
+    return list(condition.flatten()) if isinstance(condition, exp.And) else [condition]
+
+
 def case(*branches: tuple[Sql, Sql], otherwise: Sql | None = None) -> Sql:
     return exp.Case(
         ifs=[exp.If(this=when, true=then) for when, then in branches], default=otherwise
@@ -243,6 +249,23 @@ def stacked(queries: Sequence[Query]) -> Query:
 
 def create(name: str, query: Query, view: bool) -> Sql:
     return exp.Create(this=table(name), kind="VIEW" if view else "TABLE", expression=query)
+
+
+def copy_to_parquet(query: Query, path: Sql) -> Sql:
+    options = {"format": "parquet", "compression": "snappy", "write_bloom_filter": "false"}
+    params = [exp.CopyParameter(this=exp.var(k), expression=exp.var(v)) for k, v in options.items()]
+    return exp.Copy(this=exp.Subquery(this=query), kind=False, files=[path], params=params)
+
+
+def parse_condition(text: str) -> Sql:
+    """A condition that a report stored, as a tree again. It may read no other relation."""
+    try:
+        (tree,) = sqlglot.parse(text, "duckdb")
+    except (sqlglot.errors.SqlglotError, ValueError):
+        tree = None
+    if not isinstance(tree, exp.Condition | exp.Paren) or tree.find(exp.Query, exp.Table):
+        raise ValueError(f"{text!r} is not a condition")
+    return tree
 
 
 def insert(into: Sql, query: Query) -> Sql:

@@ -17,6 +17,8 @@ from reducta.core.tasks import Tasks
 from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Schema, Term
 from reducta.spec.diagnostics import listed
 
+_AT_ONCE = 500_000
+
 
 @dataclass(frozen=True)
 class Data:
@@ -71,6 +73,18 @@ class Data:
         """A NumPy array a column, masked where it has missing values."""
         return self.dataset.database.arrays(query)
 
+    def batches(self, query: Sql, rows: int) -> Iterable[list[Any]]:
+        """`arrays` of about so many rows with no missing value, in as many pieces as it takes."""
+        database = self.dataset.database
+        return database.batches(query) if rows > _AT_ONCE else [database.arrays(query)]
+
+    def first(self, rows: int, where: Sql | None = None) -> Data:
+        """The first rows that meet the condition, for a judgement that needs no more."""
+        relation = self.select([sql.everything()], where, limit=rows)
+        part = self.part or Part("all")
+        head = replace(self.dataset, relation=relation, find_parts=lambda: [part])
+        return replace(self, dataset=head)
+
     def losses(self, terms: Iterable[Term], where: Sql | None = None) -> list[str]:
         """Notes on the values of expressions that arithmetic made missing."""
         risky = {
@@ -81,12 +95,14 @@ class Data:
         counts = self.row(self.select(risky.values(), where)) if risky else ()
         return [f"{lost_values(t, n)}." for t, n in zip(risky, counts, strict=True) if n]
 
-    def each(self, analyse: Callable[[Data], Result]) -> Result:
-        """Analyse part by part. One that raises `Unfit` is skipped, unless all do."""
+    def each(self, analyse: Callable[[Data], Result], by_project: bool = False) -> Result:
+        """Analyse each part, or each project. One that raises `Unfit` is skipped, unless all do."""
+        projects = dict.fromkeys(Part(part.project, every_release=True) for part in self.parts)
+        parts = list(projects) if by_project else self.parts
         results: dict[Part, Result] = {}
         errors: list[Unfit] = []
-        with self.tasks.progress(self.dataset.name, len(self.parts)) as advance:
-            for part in self.parts:
+        with self.tasks.progress(self.dataset.name, len(parts)) as advance:
+            for part in parts:
                 try:
                     results[part] = analyse(replace(self, part=part))
                 except Unfit as error:
@@ -95,9 +111,9 @@ class Data:
                 advance()
         if errors and not results:
             first = errors[0].diagnostics[0]
-            prefix = f"no part can be analysed; in {self.parts[0]}, " if len(errors) > 1 else ""
+            prefix = f"no part can be analysed; in {parts[0]}, " if len(errors) > 1 else ""
             raise Unfit(prefix + first.message, first.help)
-        merged = _merged(results, named=len(self.parts) > 1)
+        merged = _merged(results, named=len(parts) > 1)
         merged.notes[:0] = [f"{part} is skipped: {why}." for part, why in self.skipped.items()]
         return merged
 

@@ -66,7 +66,12 @@ def _protect(out: Path, report: Report) -> None:
     inputs = {found.sha256 for data in report.data.values() for found in data.inputs}
     with out.open("rb") as file:
         is_input = hashlib.file_digest(file, "sha256").hexdigest() in inputs
-    if is_input or out.suffix == ".reducta" or out.name in {spec.name for spec in report.specs}:
+    names = {found.name for data in report.data.values() for found in data.inputs}
+    if (
+        is_input
+        or out.suffix == ".reducta"
+        or out.name in {*names, *(s.name for s in report.specs)}
+    ):
         help = f"give `--out` another name; `reducta show {report.id}` has the report"
         raise fault(Code.CALL, f"{out} is a spec or an input, so it is not overwritten", help=help)
 

@@ -108,7 +108,11 @@ def _details(
         t for t, rows in tables.items() if not layouts[t].detail and (rows or not analysis.findings)
     ]
     for table in main:
-        columns = [column for column in cells.visible(layouts[table], report) if not column.extra]
+        columns = [
+            column
+            for column in cells.visible(layouts[table], report)
+            if column.brief and not column.extra
+        ]
         if analysis.findings:
             rows = tables[table]
             columns = [c for c in columns if c.best or any(row[c.name] is not None for row in rows)]

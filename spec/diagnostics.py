@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 import textwrap
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -11,6 +12,8 @@ from enum import StrEnum
 from pathlib import Path
 
 WIDTH = 100
+
+_PASSWORD = re.compile(r"""(://[^:/@\s]{0,200}:(?=[^\s"']{1,500}@)|password=)([^\s"'@&]+)""")
 
 
 class Code(StrEnum):
@@ -143,6 +146,7 @@ def _wrapped(text: str, indent: str) -> list[str]:
 def _excerpt(span: Span) -> list[str]:
     number, column = str(span.line), span.column - 1
     line = span.source.text[span.start - column :].partition("\n")[0].replace("\t", " ")
+    line = _PASSWORD.sub(lambda found: found[1] + "*" * len(found[2]), line)
     room = WIDTH - len(number) - 3
     first = max(0, column - room // 2) if len(line) > room else 0
     before, after = line[first:column], line[column : first + room]

@@ -136,7 +136,7 @@ def _as_labels(field: Field, values: list[str], counts: Counter[str]) -> Verdict
 def _as_numbers(field: Field, values: list[str], habits: Habits) -> Verdict | None:
     if field.type is None and _are_versions(field.name, values):
         return Verdict(Type.TEXT, versions=True)
-    shown = None if habits.stated_decimal else numbers.decimal_mark(values)
+    shown = "." if field.exact else None if habits.stated_decimal else numbers.decimal_mark(values)
     mark = shown or habits.decimal or "."
     strays = numbers.misfits(values, mark)
     if percents := [value for value in values if value.endswith("%")]:

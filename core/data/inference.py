@@ -134,7 +134,11 @@ class _Evidence:
                 self.counts[place].update(misfits)
 
     def _habits(self) -> Habits:
-        amounts = [c for p, c in self.counts.items() if not is_version_name(self.fields[p].name)]
+        amounts = [
+            c
+            for p, c in self.counts.items()
+            if not is_version_name(self.fields[p].name) and not self.fields[p].exact
+        ]
         marks = {numbers.decimal_mark(counts) for counts in amounts if _mostly_digits(counts)}
         orders = {dates.order_shown(counts) for counts in amounts if _mostly_digits(counts)}
         marks, orders = marks - {None}, orders - {None}

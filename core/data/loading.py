@@ -48,7 +48,7 @@ def load(
     pieces = [Piece.of(s) if isinstance(s, Dataset) else next(unread)[0] for s in sources]
     query, schema, notes = stack(pieces, _aliases(settings.alias, pieces), name.span)
     ready = all(data.ready for data in earlier)
-    large = any(Reading(o.name, database, o.path).large for o in origins)
+    large = any(piece.streamed for piece in pieces)
     with blaming(name.span):
         relation = database.define(name.value, query, view=large or not origins or not ready)
     released = any(part.release for part in parts) or any(data.released for data in earlier)
@@ -88,7 +88,7 @@ def _read(
         RELEASE: sql.cast(sql.literal(part.release), "VARCHAR"),
         ROW: sql.column(ROW),
     }
-    piece = Piece(origin.name, table.relation, columns, place)
+    piece = Piece(origin.name, table.relation, columns, place, table.streamed or reading.large)
     return piece, Input(origin.name, fingerprint, [*table.notes, *notes], how)
 
 
@@ -114,7 +114,7 @@ def _all(table: RawTable) -> sql.Query:
 
 def _fingerprint(table: RawTable, reading: Reading) -> str:
     """The SHA-256 of a file's bytes, or else of the fields and a digest of every row."""
-    if reading.path:
+    if reading.path and table.whole_file:
         with reading.path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
     row = sql.call("json_array", sql.column(LINE), *map(cell, range(len(table.fields))))

@@ -32,9 +32,13 @@ class Origin:
     frame: Any = None
 
 
-def resolve(nodes: Sequence[Node]) -> list[Origin | Name]:
+def resolve(name: Name, nodes: Sequence[Node]) -> list[Origin | Name]:
     """A file that is named twice is read once."""
-    found = [origin for group in gather(_resolve, flattened(nodes)) for origin in group]
+    found = [
+        origin
+        for group in gather(lambda node: _resolve(name, node), flattened(nodes))
+        for origin in group
+    ]
     unique = {
         (origin.path.resolve(), tuple(argument.text for argument in origin.arguments))
         if isinstance(origin, Origin) and origin.path
@@ -49,7 +53,7 @@ def of_frames(name: Name, frames: Any) -> list[Origin | Name]:
     return [Origin(str(part), name.span, frame=frame) for part, frame in by_part.items()]
 
 
-def _resolve(written: Node) -> Sequence[Origin | Name]:
+def _resolve(name: Name, written: Node) -> Sequence[Origin | Name]:
     node = plain(written)
     match node:
         case Name():
@@ -62,7 +66,7 @@ def _resolve(written: Node) -> Sequence[Origin | Name]:
         case Call():
             source = registry.find(Source, node.name, node.name_span)
             if not source.suffixes:
-                return [Origin(node.name, node.span, source, arguments=node.arguments)]
+                return [Origin(name.value, node.span, source, arguments=node.arguments)]
             if node.arguments and isinstance(first := plain(node.arguments[0]), Text):
                 rest = node.arguments[1:]
                 return [Origin(path.name, node.span, source, path, rest) for path in _paths(first)]

@@ -22,6 +22,7 @@ _DOTTED = re.compile(r"(?P<project>.*?\D.*?)[_ ](?P<release>[vV]?\d+(\.\d+)+\w*)
 class Part:
     project: str
     release: str | None = None
+    every_release: bool = False
 
     def __str__(self) -> str:
         return f"{self.project} {self.release}" if self.release else self.project
@@ -30,7 +31,7 @@ class Part:
     def condition(self) -> Sql:
         project = sql.operate(sql.column(PROJECT), "==", sql.literal(self.project))
         release = sql.operate(sql.column(RELEASE), "same", sql.literal(self.release))
-        return sql.all_of([project, release])
+        return project if self.every_release else sql.all_of([project, release])
 
 
 def stem_of(path: PurePath) -> str:

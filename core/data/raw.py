@@ -37,7 +37,7 @@ class Field:
     levels: tuple[str, ...] | None = None
     date_format: str | None = None
     exact: bool = False
-    """Whether the reader has marked missing values itself, so that `NA` is a word."""
+    """Whether cells are as the reader spells them: `NA` is a word, and `.` the decimal mark."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,10 @@ class RawTable:
     """How the source was read, where there was a choice."""
     place: Literal["line", "row"] = "line"
     separator: str = ","
+    whole_file: bool = True
+    """Whether the bytes of its file, if it has one, decide its rows."""
+    streamed: bool = False
+    """Whether the relation is quick to read again, so that it need not be held in memory."""
 
 
 def cell(place: int) -> Sql:
@@ -76,7 +80,7 @@ class Reading:
 
     @property
     def large(self) -> bool:
-        """Whether the file is to be streamed, and never held in memory."""
+        """Whether the file is too large to hold in memory."""
         return self.path is not None and self.path.stat().st_size > LARGE_BYTES
 
     def fault(self, message: str, line: int | None = None, help: str | None = None) -> ReductaError:
@@ -104,8 +108,8 @@ class Reading:
         help = 'save it as UTF-8, or name its encoding in the data block: `encoding "cp1250"`'
         try:
             with self.open() as stream:
-                head = stream.read(LARGE_BYTES + 1)
-                if encoding or len(head) > LARGE_BYTES:
+                head = b"" if self.large else stream.read(LARGE_BYTES + 1)
+                if encoding or self.large or len(head) > LARGE_BYTES:
                     del head
                     stream.seek(0)
                     yield io.TextIOWrapper(stream, encoding or "utf-8-sig")
@@ -127,7 +131,18 @@ class Reading:
             writer = csv.writer(file)
             writer.writerows([line, *row] for line, row in rows)
         columns = {LINE: "BIGINT"} | {f"c{place}": "VARCHAR" for place in range(width)}
-        return read_csv(sql.literal(str(path)), columns, ",", new_line=sql.literal("\\r\\n"))
+        found = read_csv(sql.literal(str(path)), columns, ",", new_line=sql.literal("\\r\\n"))
+        if path.stat().st_size <= LARGE_BYTES:
+            return found
+        found = self.packed(sql.select([sql.everything()], found))
+        path.unlink()
+        return found
+
+    def packed(self, query: sql.Query) -> Sql:
+        """A query's rows in a Parquet file, which is far quicker to read again than text."""
+        path = sql.literal(str(self.database.scratch_file()))
+        self.database.rows(sql.copy_to_parquet(query, path))
+        return sql.call("read_parquet", path, hive_partitioning=sql.literal(False))
 
     def typed(self, relation: Sql) -> RawTable:
         """The table of a relation whose columns have names and types already."""

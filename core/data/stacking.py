@@ -24,6 +24,7 @@ class Piece:
     relation: Sql
     columns: Sequence[Typed]
     place: Mapping[str, Sql]
+    streamed: bool = False
 
     @classmethod
     def of(cls, data: Dataset) -> Piece:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from reducta.core import sql
 from reducta.core.failures import Unfit
 from reducta.core.learning.declared import by_lineage
-from reducta.core.learning.giveaways import gives_away
+from reducta.core.learning.giveaways import gives_away, is_kindred
 from reducta.core.learning.matrix import Matrix, read_matrix
 from reducta.core.learning.outcome import Outcome
 from reducta.core.result import Row
@@ -74,7 +74,11 @@ def read_attributes(
             suspects[term] = GIVEAWAY
     kept = [j for j, term in enumerate(candidates) if term not in reasons and term not in suspects]
     if not kept and lenient:
-        meant = [t for t in suspects if not _kindred(t, outcome) and not _ID_NAME.search(t.name)]
+        meant = [
+            t
+            for t in suspects
+            if not is_kindred(t, outcome.target) and not is_named_like_an_id(t.name)
+        ]
         kept = [candidates.index(term) for term in meant]
         for term in meant:
             seems = _seems(suspects.pop(term))
@@ -108,7 +112,7 @@ def by_kind(term: Term) -> str | None:
     type = term.doubt.likely if term.doubt else term.type
     if term.role is Role.PART or term.name.casefold() in ("project", "release"):
         return "names the project or release"
-    if term.role is Role.ID or (term.doubt and _ID_NAME.search(term.name)):
+    if term.role is Role.ID or (term.doubt and is_named_like_an_id(term.name)):
         return IDENTIFIER
     return {Type.DATE: "a date", Type.LIST: "a list", Type.NOTHING: "empty"}.get(type)
 
@@ -137,12 +141,16 @@ def by_text(data: Data, terms: Sequence[Term], where: Sql | None) -> dict[Term, 
     return reasons
 
 
+def is_named_like_an_id(name: str) -> bool:
+    return _ID_NAME.search(name) is not None
+
+
 def is_running_number(name: str, x: NDArray[np.float64]) -> bool:
     """A unique integer that runs in order or is named like an id; never a decimal."""
     x = x[~np.isnan(x)]
     if len(x) < 3 or (x != np.floor(x)).any():
         return False
-    if _ID_NAME.search(name):
+    if is_named_like_an_id(name):
         return len(np.unique(x)) >= max(3, 0.45 * len(x) if len(x) > 60 else len(x))
     steps = np.diff(x)
     dense = len(x) >= 5 and np.median(np.abs(steps)) == 1
@@ -155,13 +163,8 @@ def _flatness(x: NDArray[np.float64]) -> str | None:
     return "constant" if np.nanmin(x) == np.nanmax(x) else None
 
 
-def _kindred(term: Term, outcome: Outcome) -> bool:
-    name = term.name.casefold()
-    return any(len(key) > 2 and key.casefold() in name for key in outcome.target.sources)
-
-
 def _gives_away(term: Term, x: NDArray[np.float64], outcome: Outcome) -> bool:
-    return gives_away(x, term.categorical, outcome.y, _kindred(term, outcome))
+    return gives_away(x, term.categorical, outcome.y, is_kindred(term, outcome.target))
 
 
 def _warnings(term: Term, x: NDArray[np.float64], outcome: Outcome) -> list[str]:

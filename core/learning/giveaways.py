@@ -8,8 +8,16 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from reducta.core.terms import Term
+
 # A small table can be separated by a sound attribute, so separation must be beyond all chance.
 CHANCE = 1e-6
+
+
+def is_kindred(term: Term, target: Term) -> bool:
+    """Whether a column is named after the target, as `RealBugCount` is after `RealBug`."""
+    name = term.name.casefold()
+    return any(len(key) > 2 and key.casefold() in name for key in target.sources)
 
 
 def gives_away(

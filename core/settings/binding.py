@@ -103,7 +103,7 @@ def _check_form(setting: Setting, info: FieldInfo, block: bool) -> None:
         raise fault(Code.BAD_SETTING, f"`{word.value}` needs `{{ … }}` after it", word.span, help)
     if not block and setting.block is not None:
         raise fault(Code.BAD_SETTING, f"`{word.value}` takes no block", word.span, help)
-    if not block and not setting.values:
+    if not block and not setting.values and bool not in models.alternatives(info.annotation):
         raise fault(Code.BAD_SETTING, f"`{word.value}` needs a value", word.span, help)
 
 
@@ -157,6 +157,8 @@ def constant(node: Node, words: Sequence[str] = ()) -> Any:
 
 
 def _plain_setting(info: FieldInfo, setting: Setting) -> Any:
+    if not setting.values:
+        return True
     words = models.words_of(info.annotation)
     many = models.takes_many(info)
     nodes = flattened(setting.values) if many else [single(setting)]

@@ -33,7 +33,13 @@ def _discretiser(name: str, settings: type[Settings], doc: str) -> Transform:
         return Discretizer(name, categorical=context.categorical, **given.model_dump())
 
     build.__doc__ = doc
-    return Transform(name=name, settings=settings, function=build, cuts=partial(_cuts, name))
+    return Transform(
+        name=name,
+        settings=settings,
+        function=build,
+        cuts=partial(_cuts, name),
+        supervised=settings is not Bins,
+    )
 
 
 equal_width = _discretiser("equal_width", Bins, "Cuts each amount into intervals of equal width.")

@@ -18,47 +18,13 @@ from reducta.core.api import (
     NAMES,
     NUMBER,
     TEXT,
-    Choice,
     Data,
     Field,
-    Reads,
     Result,
     Table,
-    Term,
-    Transform,
     written,
 )
-from reducta.core.expressions.operands import flattened
-from reducta.core.scope import Scope
-from reducta.core.settings.binding import constant
-from reducta.core.settings.columns import per_column
-from reducta.spec.diagnostics import Code, fault
-from reducta.spec.syntax import Setting
 
-
-def _discretiser(setting: Setting, scope: Scope) -> Choice[Transform]:
-    found: Choice[Transform] = api.one_of(Transform).function(setting, scope)
-    if found.plugin.cuts is None:
-        help = "name one that makes cuts, such as `mdl` or `quantile(3)`, or `none`"
-        span = setting.values[0].span
-        raise fault(Code.BAD_SETTING, f"`{found.name}` is no discretiser", span, help)
-    return found
-
-
-def _cuts(term: Term, line: Setting) -> list[float]:
-    if term.categorical or term.type is not api.Type.NUMBER:
-        message = f"`{term.name}` is no amount, so it cannot be cut"
-        raise fault(Code.WRONG_TYPE, message, line.name.span, "remove this line")
-    cuts = set()
-    for node in flattened(line.values):
-        if not isinstance(cut := constant(node), int | float):
-            help = f"write `{term.spelled} 10, 50`"
-            raise fault(Code.WRONG_TYPE, f"a cut is a number, not `{node.text}`", node.span, help)
-        cuts.add(float(cut))
-    return sorted(cuts)
-
-
-Discretiser = Annotated[Choice[Transform], Reads(_discretiser, "one discretiser, or `none`")]
 Precision = Annotated[float, Field(gt=0.5, le=1)]
 Matching = Literal["strict", "vote", "nearest"]
 
@@ -76,8 +42,8 @@ class Settings(api.Settings):
     weight: api.Amount | None = Field(
         None, description="What a row counts for in strengths and in the ranking; 0 counts as 1."
     )
-    discretize: Discretiser = written("discernibility", _DISCRETIZE)
-    cuts: Annotated[dict[str, list[float]], per_column(_cuts, "`{ column 0.2, 0.4 }`")] = Field(
+    discretize: api.Discretiser = written("discernibility", _DISCRETIZE)
+    cuts: api.Cuts = Field(
         {}, description="Your own cuts for some attributes. A value at a cut is above it."
     )
     reducts: Literal["all", "shortest", "greedy", "none"] = Field(
@@ -245,7 +211,7 @@ class Options(api.Settings):
     abstain: Literal["none", "clean", "faulty"] = Field(
         "none", description="What a row with no prediction counts as: RS(0), RS(a) or RS(b)."
     )
-    discretize: Discretiser = written("discernibility", _DISCRETIZE)
+    discretize: api.Discretiser = written("discernibility", _DISCRETIZE)
     rules: Literal["lem2", "all"] = Field("lem2", description="Which rules are induced.")
     reduce: bool = Field(False, description="Induce rules from a greedy reduct only.")
     precision: Precision = Field(1, description=_PRECISION)

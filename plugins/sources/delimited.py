@@ -6,11 +6,14 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated
 
-from reducta.core.api import Field, RawTable, Reading, source
+from reducta.core.api import Field, RawTable, Reading, source, sql
+from reducta.core.data.raw import LINE, cell, read_csv, trimmed
 from reducta.plugins.sources.csv_layout import Record, find_separator, records
-from reducta.plugins.sources.grid import HEAD_ROWS, Grid, GridSettings
+from reducta.plugins.sources.grid import HEAD_ROWS, TOTAL, Grid, GridSettings
+from reducta.spec.diagnostics import ReductaError
 
 MAX_CELL = 2**20
 
@@ -48,7 +51,42 @@ def read(reading: Reading, options: Options) -> RawTable:
             notes.append(f"cells are separated by {_WORDS[separator]}")
         grid = Grid(reading, options, notes)
         rows = grid.open(_checked(itertools.chain(head, text), separator, reading))
-        return grid.table(rows, separator)
+        quick = _read_at_once(grid, separator, options) if reading.large else None
+        return quick or grid.table(rows, separator)
+
+
+def _read_at_once(grid: Grid, separator: str, options: Options) -> RawTable | None:
+    """A large file by DuckDB alone, which is far quicker, unless a row needs more care."""
+    reading, width = grid.reading, len(grid.names)
+    plain = not (options.encoding or options.footer or reading.file.suffix.lower() == ".gz")
+    if not plain or separator == " " or not grid.first_line:
+        return None
+    columns = {f"c{place}": "VARCHAR" for place in range(width)}
+    path, skip = reading.database.link(reading.file), sql.literal(grid.first_line - 1)
+    try:
+        text = read_csv(path, columns, separator, skip=skip)
+        packed = reading.packed(sql.select([sql.everything()], text))
+    except ReductaError:
+        return None
+    cells = [sql.named(trimmed(cell(place)), f"c{place}") for place in range(width)]
+    relation = sql.select([sql.named(sql.row_number(), LINE), *cells], packed)
+    suspect = sql.any_of(
+        [
+            sql.all_of(sql.is_null(cell(place)) for place in range(width)),
+            sql.all_of(
+                sql.operate(cell(p), "==", sql.literal(n)) for p, n in enumerate(grid.names) if n
+            ),
+            *(
+                sql.call("regexp_full_match", cell(p), sql.literal(TOTAL))
+                for p in range(min(2, width))
+            ),
+            # Python reads a quote after a space as a quote, and DuckDB may not.
+            *(sql.call("prefix", cell(place), sql.literal('"')) for place in range(width)),
+        ]
+    )
+    if reading.database.row(sql.select([sql.count(suspect)], relation))[0]:
+        return None
+    return replace(grid.described(relation, separator), place="row")
 
 
 def _checked(lines: Iterator[str], separator: str, reading: Reading) -> Iterator[Record]:

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
-from reducta.core.api import Field, RawField, RawTable, Reading, Settings, counted, listed
+from reducta.core.api import Field, RawField, RawTable, Reading, Settings, counted, listed, sql
 from reducta.plugins.sources.csv_layout import Record, find_layout
 
 HEAD_ROWS = 200
+TOTAL = r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?"
 
 _UNIT = re.compile(r"[-=_]+|\[[^\]]*\]|\([^)]*\)")
-_TOTAL = re.compile(r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?")
+_TOTAL = re.compile(TOTAL)
 
 
 class GridSettings(Settings):
@@ -43,6 +44,8 @@ class Grid:
     settings: GridSettings
     notes: list[str]
     names: list[str] = field(default_factory=list)
+    first_line: int = 0
+    """Where the data starts."""
     _passed: dict[str, list[int]] = field(default_factory=dict)
 
     def open(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -70,10 +73,14 @@ class Grid:
         if widths == {len(self.names) + 1} and all(cells[-1] for _, cells in head):
             self.names.insert(0, "")
             self.notes.append("the header has no name over the first column")
+        self.first_line = head[0][0] if head else 0
         return itertools.chain(head, rows)
 
     def table(self, rows: Iterable[Record], separator: str = ",") -> RawTable:
         relation = self.reading.cells(len(self.names), self._even(self._without_footer(rows)))
+        return self.described(relation, separator)
+
+    def described(self, relation: sql.Sql, separator: str) -> RawTable:
         for why, lines in self._passed.items():
             which = f"line{'s' * (len(lines) > 1)} {listed(lines, 4)}"
             self.notes.append(f"{counted(len(lines), 'row')} left out, {why}: {which}")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from reducta.core.api import RawTable, Reading, Settings, source, sql
 
 
@@ -12,4 +14,5 @@ def read(reading: Reading, _: Settings) -> RawTable:
         if stream.read(4) != b"PAR1":
             raise reading.fault("is not a Parquet file")
     path = reading.database.link(reading.file)
-    return reading.typed(sql.call("read_parquet", path, hive_partitioning=sql.literal(False)))
+    relation = sql.call("read_parquet", path, hive_partitioning=sql.literal(False))
+    return replace(reading.typed(relation), streamed=True)

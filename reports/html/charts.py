@@ -44,9 +44,10 @@ def svg(chart: Chart, name: str) -> str:
     with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
         figure = Figure(figsize=(6.4, _height(chart)), layout="constrained")
         axes = figure.subplots()
-        drawn = {"bars": _bars, "intervals": _intervals, "lines": _lines}[chart.kind](axes, chart)
-        axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
-        names = [_label(series.name) for series in chart.series] if len(chart.series) > 1 else []
+        kinds = {"bars": _bars, "intervals": _intervals, "lines": _lines, "heatmap": _heatmap}
+        drawn = kinds[chart.kind](axes, chart)
+        axes.set(xlabel=_label(chart.x_title), ylabel=_label(chart.y_title))
+        names = [_label(series.name) for series in chart.series] if len(drawn) > 1 else []
         drawn = drawn[: len(names)]
         for mark, value in chart.marks.items():
             drawn.append(axes.axvline(value, color="#555555", linestyle="--", linewidth=1))
@@ -66,14 +67,16 @@ def svg(chart: Chart, name: str) -> str:
 
 def _height(chart: Chart) -> float:
     legend = 0.2 * (len(chart.series) // 2 + len(chart.marks))
+    if chart.kind == "heatmap":
+        return 1.7 + 0.3 * len(chart.series)
     if chart.kind == "lines":
         return 4.0 + legend
     return 0.8 + len(chart.labels) * (0.14 + 0.11 * len(chart.series)) + legend
 
 
-def _label(text: str) -> str:
-    text = printable(text)
-    return text if len(text) <= LONGEST_LABEL else text[: LONGEST_LABEL - 1] + "\u2026"
+def _label(text: str, longest: int = LONGEST_LABEL) -> str:
+    lines = map(printable, text.split("\n", 1))
+    return "\n".join(t if len(t) <= longest else t[: longest - 1] + "\u2026" for t in lines)
 
 
 def _floats(values: Sequence[float | None]) -> NDArray[np.float64]:
@@ -120,3 +123,27 @@ def _lines(axes: Axes, chart: Chart) -> list[Any]:
         axes.plot(_floats(series.x), _floats(series.y), color=_colour(at), linewidth=1.5)[0]
         for at, series in enumerate(chart.series)
     ]
+
+
+def _heatmap(axes: Axes, chart: Chart) -> list[Any]:
+    """Red is more than expected and blue less; the cells hold their counts."""
+    shades = np.array([_floats(series.y) for series in chart.series])
+    reach = float(np.abs(shades).max()) or 1.0
+    shading = matplotlib.colormaps["RdBu_r"].resampled(21)
+    mesh = axes.pcolormesh(shades, cmap=shading, vmin=-reach, vmax=reach, edgecolors="white")
+    for row, series in enumerate(chart.series):
+        for column, count in enumerate(series.x):
+            colour = "white" if abs(shades[row, column]) > 0.6 * reach else "#1d2430"
+            place = {"ha": "center", "va": "center", "color": colour, "fontsize": 8}
+            axes.text(column + 0.5, row + 0.5, f"{count or 0:,.0f}", place)
+    labels = [_label(label, 20) for label in chart.labels]
+    slant = {"rotation": 30, "ha": "right"} if len(labels) * max(map(len, labels)) > 45 else {}
+    axes.set_xticks(np.arange(len(labels)) + 0.5, labels, minor=False, **slant)
+    axes.set_yticks(np.arange(len(shades)) + 0.5, [_label(s.name, 24) for s in chart.series])
+    axes.invert_yaxis()
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    bar = axes.figure.colorbar(mesh, label="observed less expected share", aspect=14)
+    if bar.solids:
+        bar.solids.set(rasterized=False, edgecolor="face")
+    return []

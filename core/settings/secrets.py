@@ -1,0 +1,49 @@
+"""A setting that may come from the environment: `env("DB_URL")`."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from reducta.core.expressions.operands import plain
+from reducta.core.scope import Scope
+from reducta.core.settings.binding import constant, single
+from reducta.core.settings.model import Reads
+from reducta.core.terms import Bound
+from reducta.spec.diagnostics import Code, fault
+from reducta.spec.syntax import Call, Setting
+
+
+@dataclass(frozen=True)
+class Secret(Bound):
+    """Text that is to reach no report, id or message."""
+
+    text: str = field(repr=False)
+    variable: str | None
+    """The environment variable that held it, unless the spec did."""
+    folder: Path
+    """What a path in it is relative to."""
+
+    def identity(self) -> object:
+        return self.variable
+
+
+def _secret(setting: Setting, _: Scope) -> Secret:
+    node = plain(single(setting))
+    if not isinstance(node, Call):
+        return Secret(str(constant(node)), None, node.span.source.folder)
+    if node.name != "env" or len(node.arguments) != 1:
+        help = 'write text in quotes, or `env("NAME")`'
+        raise fault(Code.WRONG_TYPE, f"`{node.name}(…)` is not an address", node.span, help)
+    variable = str(constant(node.arguments[0]))
+    if not variable.isidentifier():
+        raise fault(Code.BAD_SETTING, "`env` takes the name of a variable", node.span)
+    if not (text := os.environ.get(variable)):
+        message = f"the environment variable {variable} is not set"
+        raise fault(Code.CALL, message, node.span, f"set it first: `export {variable}=…`")
+    return Secret(text, variable, Path())
+
+
+Address = Annotated[Secret, Reads(_secret, 'text, or `env("NAME")`')]

@@ -1,0 +1,183 @@
+"""Turns the selected terms into attributes: a few values each, and a code for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducta.core.api import Data, Premise, Term, Type, Unfit, sql
+from reducta.core.expressions.operands import as_text
+from reducta.core.learning.attributes import (
+    by_kind,
+    by_text,
+    is_named_like_an_id,
+    is_running_number,
+)
+from reducta.core.learning.matrix import labels_of, read_matrix
+from reducta.core.terms import label
+from reducta.plugins.discretize.readable import readable
+from reducta.plugins.focus.settings import Settings
+
+FIRST_ROWS = 50_000
+FEW_VALUES = 10
+MOST_VALUES = 200
+MAX_VALUES = 5_000
+SPARSE_SHARE = 0.1
+
+_BIN_NAMES = {2: ("low", "high"), 3: ("low", "medium", "high")}
+_JOINT = "\x1f"
+
+
+@dataclass(frozen=True)
+class Value:
+    label: str
+    name: str
+    """In a key. A bin goes by its place, since its cuts move with the data."""
+    phrase: str
+    """In a sentence, after the attribute's name."""
+    premise: Premise
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    term: Term
+    values: Sequence[Value]
+    origin: Literal["declared", "observed", "binned", "cut", "listed"]
+    code: sql.Sql
+    """Each row's place among `width` codes; missing where the attribute is."""
+    holds: NDArray[np.int64] | None = None
+    """For a list, whose codes are its combinations: which values each code holds."""
+
+    @property
+    def name(self) -> str:
+        return self.term.name
+
+    @property
+    def width(self) -> int:
+        return len(self.values if self.holds is None else self.holds)
+
+
+def is_sparse(known: int, rows: int) -> bool:
+    """Shares of a few filled-in rows swing widely, and would crowd out all else."""
+    return known < SPARSE_SHARE * rows or (known < 20 and 3 * known < rows)
+
+
+def choose(
+    data: Data, settings: Settings, terms: Sequence[Term], where: sql.Sql | None
+) -> tuple[list[Attribute], dict[str, str]]:
+    """The attributes, and why each other term is left out. Only their counts are still unknown."""
+    matched = [term for term in terms if term in settings.select.matched]
+    reasons = {term: why for term in matched if (why := _unfit(term))}
+    head = data.first(FIRST_ROWS, where)
+    reasons |= by_text(head, [term for term in matched if term not in reasons], None)
+    terms = [term.trusted() for term in terms if term not in reasons]
+    amounts = [term for term in terms if term.type is Type.NUMBER and not term.category]
+    binned = set()
+    for term, x in zip(amounts, read_matrix(head, amounts).X.T, strict=True):
+        unique = is_named_like_an_id(term.name) and len(np.unique(x)) == len(x) > FEW_VALUES
+        if term in matched and (unique or is_running_number(term.name, x)):
+            reasons[term] = "an identifier"
+        elif _is_binned(term, x[~np.isnan(x)], settings):
+            binned.add(term)
+    labelled = [
+        t for t in terms if t not in reasons and t not in binned and t.type is not Type.LIST
+    ]
+    labels = dict(zip(labelled, labels_of(data, labelled, where), strict=True))
+    attributes = []
+    for term in (term for term in terms if term not in reasons):
+        if term in binned:
+            found = _binned(data, term, settings, where)
+        else:
+            found = (
+                _listed(data, term, where)
+                if term.type is Type.LIST
+                else _labelled(term, labels[term])
+            )
+        if term in matched and len(found.values) > MOST_VALUES:
+            reasons[term] = f"over {MOST_VALUES} values"
+        elif max(found.width, len(found.values)) > MAX_VALUES:
+            message = f"`{term.name}` has more than {MAX_VALUES:,} values or combinations of them"
+            raise Unfit(message, "derive an attribute with fewer, or leave it out")
+        elif len(found.values) < 2:
+            reasons[term] = "constant" if found.values else "empty"
+        else:
+            attributes.append(found)
+    return attributes, {
+        t.name: why for t, why in reasons.items() if not (t.key or "").startswith("#")
+    }
+
+
+def _unfit(term: Term) -> str | None:
+    if term.type is Type.LIST:
+        return None
+    if term.doubt and term.doubt.stray and not by_kind(term):
+        return f'"{term.doubt.value}" on {term.doubt.place.rpartition(", ")[2]} {term.doubt.why}'
+    return by_kind(term)
+
+
+def _is_binned(term: Term, x: NDArray[np.float64], settings: Settings) -> bool:
+    if term.name in settings.cuts:
+        return True
+    distinct = len(np.unique(x))
+    if settings.discretize.name == "none" or distinct <= 2:
+        return False
+    codes = (x == np.floor(x)).all() and (distinct <= FEW_VALUES or is_named_like_an_id(term.name))
+    return settings.given("discretize") or not codes
+
+
+def _labelled(term: Term, seen: Sequence[str]) -> Attribute:
+    declared = (
+        ("false", "true") if term.type is Type.BOOLEAN else None if term.versions else term.levels
+    )
+    labels = list(dict.fromkeys([*(declared or ()), *seen])) if seen else []
+    values = [
+        Value(text, text, text, Premise.equals(term, text)) for text in labels[: MAX_VALUES + 1]
+    ]
+    origin: Literal["declared", "observed"] = "declared" if declared else "observed"
+    return Attribute(term, values, origin, sql.code(as_text(term), labels[: MAX_VALUES + 1]))
+
+
+def _listed(data: Data, term: Term, where: sql.Sql | None) -> Attribute:
+    items = sql.call("list_sort", sql.call("list_distinct", term.sql))
+    joined = sql.call(
+        "nullif", sql.call("array_to_string", items, sql.literal(_JOINT)), sql.literal("")
+    )
+    (combinations,) = labels_of(data, [Term(term.name, joined, Type.TEXT)], where)
+    sets = [set(combination.split(_JOINT)) for combination in combinations[: MAX_VALUES + 1]]
+    labels = sorted(set().union(*sets))[: MAX_VALUES + 1]
+    holds = np.array([[text in found for text in labels] for found in sets], np.int64)
+    values = [Value(text, text, text, Premise.equals(term, text)) for text in labels]
+    return Attribute(term, values, "listed", sql.code(joined, combinations[: len(sets)]), holds)
+
+
+def _binned(data: Data, term: Term, settings: Settings, where: sql.Sql | None) -> Attribute:
+    (x,) = data.arrays(data.select([sql.cast(term.sql, "DOUBLE")], where))
+    x = np.sort(np.ma.filled(x, np.nan))
+    x = x[np.isfinite(x)]
+    cuts, method = settings.cuts.get(term.name), settings.discretize
+    if cuts is None:
+        assert method.plugin.cuts is not None
+        found = method.plugin.cuts(method.settings, x[:, None], None, np.array([False]), {})
+        cuts = readable(found[0], x) if found else []
+    ends = [None, *cuts, None]
+    names = _BIN_NAMES.get(len(cuts) + 1) or [f"{n}of{len(cuts) + 1}" for n in range(1, len(ends))]
+    values = []
+    for name, (low, high) in zip(names, pairwise(ends), strict=True):
+        if low is None or high is None:
+            text = f"< {label(high)}" if low is None else f">= {label(low)}"
+            phrase = f"under {label(high)}" if low is None else f"of {label(low)} or more"
+        else:
+            text, phrase = (
+                f"[{label(low)}, {label(high)})",
+                f"from {label(low)} to under {label(high)}",
+            )
+        values.append(Value(text, name, phrase, Premise.between(term, low, high)))
+    code = sql.case(*((value.premise.sql, sql.literal(at)) for at, value in enumerate(values)))
+    return Attribute(
+        term, values if len(x) else [], "cut" if term.name in settings.cuts else "binned", code
+    )

@@ -1,0 +1,1 @@
+"""`profile`: what a data set holds, and what would spoil an analysis of it."""

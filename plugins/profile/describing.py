@@ -1,0 +1,89 @@
+"""Each column's figures and distribution."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from reducta.core.api import Chart, Data, Row, Series, Term, Type, figure, sql
+from reducta.core.expressions.operands import as_text
+from reducta.plugins.profile.plugin import measures
+
+MOST_VALUES = 12
+RANGES = 10
+MOST_CHARTS = 12
+
+# Sorted and distinct aggregates hold their columns in memory, so few are asked for at once.
+_CELLS_AT_ONCE = 5_000_000
+
+
+def describe(data: Data, terms: Sequence[Term], rows: int) -> dict[Term, dict[str, Any]]:
+    described = {}
+    step = max(1, _CELLS_AT_ONCE // max(rows, 1))
+    for first in range(0, len(terms), step):
+        wanted = {term: measures(term) for term in terms[first : first + step]}
+        values = iter(
+            data.row(data.select(tree for each in wanted.values() for tree in each.values()))
+        )
+        for term, names in wanted.items():
+            found = {name: next(values) for name in names}
+            type = Type.TEXT if term.type is Type.NOTHING else term.type
+            missing = rows - found.pop("known")
+            described[term] = {"column": term.name, "type": type, "missing": missing, **found}
+    return described
+
+
+def distribution(data: Data, term: Term, figures: Row, rows: int) -> list[Row]:
+    """Labels by how common they are, and amounts and years in their own order."""
+    known = rows - figures["missing"]
+    if not known:
+        return []
+    if term.type is Type.NUMBER and not term.category and figures["distinct"] > MOST_VALUES:
+        counts = _ranges(data, term, figures["min"], figures["max"])
+    else:
+        value = sql.call("year", term.sql) if term.type is Type.DATE else term.sql
+        if term.type is Type.LIST:
+            value = sql.call("unnest", sql.call("list_distinct", value))
+        shown = value if term.type in (Type.DATE, Type.LIST) else as_text(term)
+        inner = data.select([sql.named(value, "v"), sql.named(shown, "shown")])
+        keys = [sql.column("v"), sql.column("shown")]
+        order = [sql.ordered(sql.count(), descending=True), keys[0]]
+        query = sql.select(
+            [*keys, sql.count()],
+            inner,
+            sql.is_known(keys[0]),
+            by=keys,
+            order=order,
+            limit=MOST_VALUES,
+        )
+        found = data.rows(query)
+        found = sorted(found) if term.type in (Type.NUMBER, Type.DATE) else found
+        counts = {str(text): count for _, text, count in found}
+    return [
+        {"column": term.name, "value": v, "count": n, "share": n / known} for v, n in counts.items()
+    ]
+
+
+def _ranges(data: Data, term: Term, low: float, high: float) -> dict[str, int]:
+    ends = [low + (high - low) * at / RANGES for at in range(RANGES + 1)]
+    below = [sql.count(sql.operate(term.sql, "<", sql.literal(end))) for end in ends[1:-1]]
+    totals = [0, *data.row(data.select([*below, sql.call("count", term.sql)]))]
+    digits = next((n for n in range(3, 17) if len({figure(end, n) for end in ends}) > RANGES), 17)
+    return {
+        f"{figure(ends[at], digits)} to {figure(ends[at + 1], digits)}": totals[at + 1] - totals[at]
+        for at in range(RANGES)
+    }
+
+
+def charts(distributions: dict[Term, list[Row]]) -> list[Chart]:
+    return [
+        Chart(
+            kind="bars",
+            title=term.name,
+            labels=[row["value"] for row in rows],
+            series=[Series(y=[row["count"] for row in rows])],
+            x_title="rows",
+        )
+        for term, rows in distributions.items()
+        if len(rows) > 1
+    ][:MOST_CHARTS]

@@ -1,0 +1,135 @@
+"""JSON and JSON Lines."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from reducta.core.api import Field, RawTable, Reading, Settings, listed, source
+from reducta.plugins.sources.values import table_of
+
+MAX_COLUMNS = 10_000
+
+_SPACE = re.compile(r"\s*")
+_NAMING = ("name", "value", "key", "id")
+
+
+class Options(Settings):
+    records: str | None = Field(
+        None, description='The field that holds the rows, such as `"issues"` or `"data.items"`.'
+    )
+    encoding: str | None = Field(
+        None, description="For a file that is not UTF-8, UTF-16 with a mark, or Windows-1252."
+    )
+
+
+@source("json", Options, suffixes=(".json", ".jsonl", ".ndjson"))
+def read(reading: Reading, options: Options) -> RawTable:
+    """JSON or JSON Lines: a list of objects, an object that holds one, or an object a line.
+
+    Nested fields get dotted names, such as `fields.status.name`. A list is a list of values, in
+    which an object stands as its `name`, `value`, `key` or `id`.
+    """
+    notes: list[str] = []
+    with reading.text(options.encoding, notes) as text:
+        content = text.read()
+    try:
+        documents = list(_documents(content))
+        found = [
+            row
+            for each in documents
+            for row in _rows(each, len(documents), options, reading, notes)
+        ]
+        rows = [_flat(row, number, reading) for number, row in enumerate(found, 1)]
+    except json.JSONDecodeError as error:
+        raise reading.fault(f"is not JSON: {error.msg}", error.lineno) from error
+    except (RecursionError, ValueError) as error:
+        raise reading.fault("nests too deeply, or has a number that is too long") from error
+    names = dict.fromkeys(name for row in rows for name in row)
+    # A field that is null on some rows and an object on others is only its inner fields.
+    parents = {name[:at] for name in names for at, mark in enumerate(name) if mark == "."}
+    kept = [n for n in names if n not in parents or any(row.get(n) is not None for row in rows)]
+    if len(kept) > MAX_COLUMNS:
+        raise reading.fault(f"has over {MAX_COLUMNS:,} different fields")
+    values = ((number, [row.get(name) for name in kept]) for number, row in enumerate(rows, 1))
+    return replace(
+        table_of(reading, [n.strip() for n in kept], values), notes=list(dict.fromkeys(notes))
+    )
+
+
+def _documents(content: str) -> Iterator[Any]:
+    decoder, at = json.JSONDecoder(), 0
+    while (space := _SPACE.match(content, at)) and space.end() < len(content):
+        document, at = decoder.raw_decode(content, space.end())
+        yield document
+
+
+def _rows(
+    document: Any, count: int, options: Options, reading: Reading, notes: list[str]
+) -> list[Any]:
+    if isinstance(document, list):
+        return document
+    if not isinstance(document, dict) or (count > 1 and not options.records):
+        return [document]
+    holders = dict(_holders(document, ""))
+    name = options.records or (next(iter(holders)) if len(holders) == 1 else None)
+    if name in holders:
+        notes.append(f"the rows are those of `{name}`")
+        return holders[name]
+    if holders or name:
+        message = f"has no rows in `{name}`" if name else "holds several lists of rows"
+        choices = listed([f'`records "{found}"`' for found in holders]) or "it has none"
+        raise reading.fault(message, help=f"name one in the data block: {choices}")
+    return _from_columns(list(document), list(document.values())) or [document]
+
+
+def _holders(node: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
+    for name, value in node.items():
+        if isinstance(value, dict):
+            yield from _holders(value, f"{prefix}{name}.")
+        elif isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
+            yield prefix + name, value
+
+
+def _from_columns(names: list[str], columns: list[Any]) -> list[Any]:
+    """An object of columns: each a list, or values by row number, as pandas writes them."""
+    if all(
+        isinstance(c, dict) and list(c) == list(columns[0]) and all(map(str.isdigit, c))
+        for c in columns
+    ):
+        columns = [list(column.values()) for column in columns]
+    if not all(isinstance(c, list) and len(c) == len(columns[0]) for c in columns):
+        return []
+    return [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+
+def _flat(row: Any, number: int, reading: Reading) -> dict[str, Any]:
+    if not isinstance(row, dict):
+        raise reading.fault(
+            f"record {number:,} is not an object", help='write each as `{"name": …}`'
+        )
+    flat: dict[str, Any] = {}
+    for name, value in _fields(row, ""):
+        if name in flat:
+            raise reading.fault(
+                f"record {number:,} has `{name}` both as a field and as a nested one"
+            )
+        flat[name] = value
+    return flat
+
+
+def _fields(node: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in node.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{name}.")
+        else:
+            yield prefix + name, list(map(_item, value)) if isinstance(value, list) else value
+
+
+def _item(value: Any) -> Any:
+    if isinstance(value, dict):
+        return next((value[field] for field in _NAMING if field in value), value)
+    return value
