@@ -58,7 +58,7 @@ from reducta.core.settings.techniques import Choice, choice, many_of, one_of
 from reducta.core.tasks import derived_seed
 from reducta.core.terms import Term, Type
 from reducta.core.view import Data
-from reducta.core.wording import counted, figure, p_value, percent
+from reducta.core.wording import coded, counted, figure, p_value, percent
 from reducta.spec.diagnostics import listed
 
 analysis = Analysis.declare
@@ -137,6 +137,7 @@ __all__ = [
     "analysis",
     "choice",
     "classifier",
+    "coded",
     "counted",
     "derived_seed",
     "estimator",

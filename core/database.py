@@ -16,7 +16,7 @@ from reducta.core import sql
 from reducta.core.sql import Query, Sql
 from reducta.spec.diagnostics import Code, fault
 
-_BATCH_VECTORS = 64
+_BATCH_VECTORS = 128
 
 
 class Database:

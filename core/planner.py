@@ -83,7 +83,7 @@ class _Planner:
         self.database = database
         for name in self.statements:
             self._settle(name)
-        for name in self.frames.keys() - self.plan.datasets.keys() - self.origins.keys():
+        for name in self.frames.keys() - self.tried - self.origins.keys():
             help = suggest(name, self.origins, "its data sets are")
             self.problems.append(Diagnostic(Code.CALL, f"the spec has no data `{name}`", help=help))
         for param, value in self.program.unused.items():
@@ -168,9 +168,12 @@ class _Planner:
             if owner in self.statements:
                 return self._found(owner, table, node)
             if full in self.frames:
-                if full not in self.plan.datasets:
+                if full not in self.tried:
+                    self.tried.add(full)
                     frames = origins.of_frames(node, self.frames[full])
                     self.plan.datasets[full] = self._load(node, frames, DataSettings())
+                if full not in self.plan.datasets:
+                    raise ReductaError
                 return self.plan.datasets[full]
         known = [
             *self.origins,

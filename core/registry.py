@@ -37,6 +37,9 @@ def find(kind: type[P], name: str, span: Span | None = None) -> P:
     if not entries:
         roles = [role for role, found in _entries().items() if name in found]
         help = suggest(name, names(kind), "there are") or "none is installed"
+        if not roles and not help.startswith("did"):
+            known = [found for found in names(kind) if f"({name})" in find(kind, found).doc]
+            help = f"did you mean `{known[0]}`?" if known else help
         if roles:
             help = f"`{name}` is a plugin of another role ({listed(roles)}); {help}"
         raise fault(Code.UNKNOWN_TECHNIQUE, f"no {kind.role} called `{name}`", span, help)

@@ -55,6 +55,9 @@ class AnalysisReport(_Value):
     charts: list[Chart]
     sql: list[str]
 
+    def __contains__(self, table: object) -> bool:
+        return table in self.tables
+
     def __getitem__(self, table: str) -> pd.DataFrame:
         """A table as a pandas frame."""
         import pandas as pd
@@ -120,6 +123,9 @@ class Report(_Value):
             help = suggest(analysis, self.analyses, "there are")
             raise KeyError(f"no analysis called {analysis!r}: {help}")
         return self.analyses[analysis]
+
+    def __contains__(self, analysis: object) -> bool:
+        return analysis in self.analyses
 
     def __repr__(self) -> str:
         return f"<Report {self.id} {self.title!r}: {', '.join(self.analyses)}>"

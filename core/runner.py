@@ -58,13 +58,13 @@ def _run(step: Step, key: str, tasks: Tasks) -> report.AnalysisReport:
         findings=result.findings,
         notes=result.notes,
         tables=tables,
-        layouts={name: _layout(output) for name, output in step.outputs.items()},
+        layouts={name: layout_of(output) for name, output in step.outputs.items()},
         charts=result.charts,
         sql=[sql.laid_out(query) for query in step.queries],
     )
 
 
-def _layout(output: Output) -> report.Layout:
+def layout_of(output: Output) -> report.Layout:
     names = output.names
     part = [names[own] for own in (PROJECT, RELEASE) if own in names]
     columns = [(name, output.column(own)) for own, name in names.items()]

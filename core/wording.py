@@ -30,3 +30,8 @@ def figure(value: float | None, digits: int = 3) -> str:
 
 def p_value(p: float | None) -> str:
     return "p < 0.0001" if p is not None and p < 0.0001 else f"p = {figure(p, 2)}"
+
+
+def coded(text: str) -> str:
+    """Text in backticks, unless it has some of its own."""
+    return text if "`" in text else f"`{text}`"

@@ -138,7 +138,7 @@ def expect(data: Data, settings: Settings) -> Result:
             failures += [_failure(part, f"it was skipped: {why}") for part, why in gaps.items()]
             evidence += f"; {api.listed(list(gaps))} could not be analysed"
         verdict = "Holds" if not failures else "Fails" if result.blocking else "Warning, not met"
-        result.findings.append(f"{verdict}: `{claim.name}` ({evidence}).")
+        result.findings.append(f"{verdict}: {api.coded(claim.name)} ({evidence}).")
         rows = [{**failure, "condition": claim.name} for failure in failures]
         result.tables["failures"] = [*result.tables["failures"], *rows]
         result.passed &= not failures
@@ -205,4 +205,11 @@ def _on_groups(
 
 
 def _shown(value: object) -> str:
+    """A figure that only rounding parts from a short one is given in full."""
+    if (
+        isinstance(value, float)
+        and value != round(value, 6)
+        and abs(value - round(value, 6)) < 1e-12
+    ):
+        return repr(value)
     return api.figure(value, 6) if value is None or isinstance(value, float | int) else label(value)

@@ -50,7 +50,11 @@ def loo(_: api.Settings, sample: Sample) -> Folds:
     order = np.argsort(sample.groups, kind="stable")
     tests = np.split(order, np.cumsum(np.bincount(sample.groups))[:-1])
     folds = [Fold(1, number, test) for number, test in enumerate(tests, 1)]
-    return Folds(folds, "leave-one-out validation", pooled=True)
+    bias = (
+        "With `loo`, AUC pools the scores of different models, and so runs low for a weak "
+        "technique, even far below 0.5. `kfold` has no such bias."
+    )
+    return Folds(folds, "leave-one-out validation", pooled=True, notes=[bias])
 
 
 def _class_counts(sample: Sample) -> NDArray[np.intp]:

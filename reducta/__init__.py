@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         explain,
         history,
         load,
+        records,
         render,
         run,
     )
@@ -27,6 +28,7 @@ __all__ = [
     "explain",
     "history",
     "load",
+    "records",
     "render",
     "run",
 ]

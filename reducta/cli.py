@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import json
+import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -87,6 +89,8 @@ def run(
     """Run a spec, store its report and show it."""
     from reducta import library
 
+    if out and not format:
+        Format.of_file(out)
     with console.progress_bars() as progress:
         report = library.run(
             spec,
@@ -201,6 +205,66 @@ def show(
     from reducta.reports.store import Store
 
     console.deliver(Store(store).load(id), format, out)
+
+
+class Rows(StrEnum):
+    TERMINAL = "terminal"
+    JSON = "json"
+    CSV = "csv"
+    HTML = "html"
+
+
+@app.command()
+def records(
+    id: Annotated[str, typer.Argument(help="A report's id, the start of it, or latest.")],
+    item: Annotated[
+        str, typer.Argument(help="An item's key, a rule's text, or a place such as risk.rules:3.")
+    ],
+    format: Annotated[Rows, typer.Option(help="How to list them.")] = Rows.TERMINAL,
+    store: Store = STORE,
+) -> None:
+    """List the rows behind an item or a rule of a stored report."""
+    from reducta import library
+    from reducta.reports import delimited, terminal
+
+    found = library.records_report(id, item, store=store)
+    (listing,) = found.analyses.values()
+    if format is Rows.TERMINAL:
+        sys.stdout.write(terminal.render_rows(found, *console.screen()))
+    elif format is Rows.HTML:
+        console.deliver(found, Format.HTML, None)
+    elif format is Rows.CSV:
+        console.write(delimited.render(listing, "rows"))
+    else:
+        console.write(json.dumps(listing.tables["rows"], ensure_ascii=False) + "\n")
+
+
+@app.command()
+def init(
+    data: Annotated[str, typer.Argument(help="A data file, or a glob in quotes.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Where to write the spec; by default NAME.reducta here."),
+    ] = None,
+) -> None:
+    """Look at a data file, and write a spec that suits it. No file is overwritten."""
+    from reducta import starter
+    from reducta.reports.files import write_whole
+
+    path = out or Path(f"{starter.name_of(data)}.reducta")
+    text = starter.draft(data, path.parent)
+    console.write(text)
+    if not path.exists():
+        write_whole(path, text)
+        console.say(
+            f"Wrote this to {path}. Next: reducta run {shlex.quote(str(path))} --out report.html"
+        )
+    elif out:
+        raise fault(
+            Code.FILE, f"{path} exists, and is not overwritten", help="give another `--out`"
+        )
+    else:
+        console.say(f"{path} exists and is left as it is; `--out` names another file.")
 
 
 def main() -> None:

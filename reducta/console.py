@@ -26,6 +26,13 @@ def say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
+def write(text: str) -> None:
+    """A result for a file or a program: UTF-8, whatever the terminal's encoding."""
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+    sys.stdout.buffer.flush()
+
+
 def complain(*diagnostics: Diagnostic) -> None:
     for diagnostic in diagnostics:
         say(diagnostic.render() + "\n")
@@ -49,8 +56,7 @@ def deliver(report: Report, format: Format | None, out: Path | None) -> None:
     if format in (None, Format.TERMINAL) and not (format and out):
         sys.stdout.write(terminal.render(report, *screen()))
     elif format and not out:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(render(report, format).encode("utf-8", "backslashreplace"))
+        write(render(report, format))
     if out:
         _protect(out, report)
         format = format or Format.of_file(out)

@@ -7,17 +7,21 @@ import warnings
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reducta.core import explain as explaining
 from reducta.core.planner import planned
+from reducta.core.records import RECORDS, find_items, list_records
 from reducta.core.report import Report
 from reducta.core.runner import run_plan
 from reducta.core.tasks import Progress, Tasks, silent
 from reducta.reports.formats import render
-from reducta.reports.store import DEFAULT_STORE, Store, Version
+from reducta.reports.store import DEFAULT_STORE, Setup, Store, Version
 from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, fault
 from reducta.spec.reading import read_spec
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = [
     "ReductaError",
@@ -27,6 +31,7 @@ __all__ = [
     "explain",
     "history",
     "load",
+    "records",
     "render",
     "run",
 ]
@@ -56,17 +61,21 @@ def run(
     A failed expectation shows in `report.passed`; any fault raises `ReductaError`.
     """
     started = datetime.now(UTC)
+    if data is not None and not isinstance(data, Mapping):
+        raise fault(Code.CALL, "`data` must be a dict", help='write `data={"modules": frame}`')
     if jobs is not None and jobs < 1:
         raise fault(Code.CALL, f"`jobs` must be at least 1, not {jobs}")
     kept = None if store is None else Store(Path(store))
     if kept:
         kept.check_writable()
-    with planned(_source(spec), params, data) as plan:
+    source = _source(spec)
+    with planned(source, params, data) as plan:
         for warning in plan.warnings:
             warn(warning)
         report = run_plan(plan, Tasks(jobs, progress))
     if kept:
-        kept.save(report, started)
+        places = {"folder": Path.cwd(), "spec_folder": source.folder.absolute()}
+        kept.save(report, started, Setup(spec=source.name, params=dict(params or {}), **places))
     return report
 
 
@@ -93,6 +102,31 @@ def load(id: str, *, store: Folder = DEFAULT_STORE) -> Report:
 def history(*, store: Folder = DEFAULT_STORE) -> list[Version]:
     """The stored reports, the one that ran last first."""
     return Store(Path(store)).history()
+
+
+def records(
+    report: str | Report, item: str, *, store: Folder = DEFAULT_STORE, data: Named = None
+) -> pd.DataFrame:
+    """The rows behind an item or a rule of a stored report.
+
+    `item` is its key or its text, or its place such as `risk.rules:3`. The data is read again, and
+    must not have changed; frames that the run was given are given again in `data`.
+    """
+    return records_report(report, item, store=store, data=data)[RECORDS]["rows"]
+
+
+def records_report(
+    report: str | Report, item: str, *, store: Folder = DEFAULT_STORE, data: Named = None
+) -> Report:
+    kept = Store(Path(store))
+    stored = kept.load(report) if isinstance(report, str) else report
+    matches = find_items(stored, item)
+    if (setup := kept.setup(stored.id)) is None:
+        message = f"the report {stored.id} was not run with this store, so its data cannot be found"
+        raise fault(Code.CALL, message, help="run its spec here first")
+    source = Source(setup.spec, stored.specs[0].text, setup.spec_folder)
+    with planned(source, setup.params, data, setup.folder) as plan:
+        return list_records(plan, stored, matches)
 
 
 def _source(spec: Spec) -> Source:

@@ -6,6 +6,8 @@ from enum import StrEnum
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
+from reducta.spec.diagnostics import Code, fault
+
 if TYPE_CHECKING:
     from reducta.core.report import Report
 
@@ -18,7 +20,11 @@ class Format(StrEnum):
     @classmethod
     def of_file(cls, path: PurePath) -> Format:
         endings = {".json": cls.JSON, ".html": cls.HTML, ".htm": cls.HTML}
-        return endings.get(path.suffix.lower(), cls.TERMINAL)
+        endings |= dict.fromkeys(("", ".txt", ".log"), cls.TERMINAL)
+        if path.suffix.lower() not in endings:
+            help = "end it in .html, .json or .txt, or give `--format`"
+            raise fault(Code.CALL, f"no format is known for {path.name}", help=help)
+        return endings[path.suffix.lower()]
 
 
 def render(report: Report, format: Format | str) -> str:

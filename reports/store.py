@@ -12,6 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -22,8 +23,17 @@ from reducta.spec.diagnostics import Code, ReductaError, fault, listed
 DEFAULT_STORE = Path(".reducta")
 
 
+class Setup(BaseModel):
+    """Where a run took place, and the params that it was given."""
+
+    folder: Path
+    spec: str
+    spec_folder: Path
+    params: dict[str, Any]
+
+
 class Run(BaseModel):
-    """One run. Times stay here, out of the report."""
+    """One run. Times and folders stay here, out of the report."""
 
     id: str
     title: str
@@ -31,6 +41,7 @@ class Run(BaseModel):
     passed: bool
     started: datetime
     seconds: float
+    setup: Setup | None = None
 
 
 class Version(BaseModel):
@@ -58,7 +69,7 @@ class Store:
             message = f"cannot keep reports in {self.folder}: {nearest} is not a folder to write in"
             raise fault(Code.FILE, message, help="name another with `--store`")
 
-    def save(self, report: Report, started: datetime) -> None:
+    def save(self, report: Report, started: datetime, setup: Setup) -> None:
         """A report that is there already stays as it is, unless it no longer opens."""
         path, text = self._path(report.id), report.model_dump_json()
         if not self._holds(path, text):
@@ -69,10 +80,11 @@ class Store:
             spec=report.specs[0].name,
             passed=report.passed,
             started=started,
+            setup=setup,
             seconds=round((datetime.now(UTC) - started).total_seconds(), 3),
         )
         name = f"{started:%Y%m%dT%H%M%S%f}-{uuid.uuid4().hex[:8]}.json"
-        write_whole(self.folder / "runs" / name, run.model_dump_json())
+        write_whole(self.folder / "runs" / name, run.model_dump_json(fallback=str))
 
     def load(self, id: str) -> Report:
         """By its id, the start of it, or `latest`."""
@@ -90,10 +102,8 @@ class Store:
     def history(self) -> list[Version]:
         """Each report, the one that ran last first."""
         runs: dict[str, list[Run]] = {id: [] for id in self._ids()}
-        for path in sorted(self.folder.glob("runs/*.json")):
-            with suppress(ValidationError, OSError, KeyError):
-                run = Run.model_validate_json(path.read_bytes())
-                runs[run.id].append(run)
+        for run in self._runs():
+            runs.get(run.id, []).append(run)
         versions = [
             Version(
                 **made[-1].model_dump(),
@@ -105,6 +115,17 @@ class Store:
             if (made := logged or self._unlogged(id))
         ]
         return sorted(versions, key=lambda version: version.last_run, reverse=True)
+
+    def setup(self, id: str) -> Setup | None:
+        """That of the report's last run here."""
+        return next((run.setup for run in reversed(self._runs()) if run.id == id), None)
+
+    def _runs(self) -> list[Run]:
+        runs = []
+        for path in sorted(self.folder.glob("runs/*.json")):
+            with suppress(ValidationError, OSError):
+                runs.append(Run.model_validate_json(path.read_bytes()))
+        return runs
 
     def _unlogged(self, id: str) -> list[Run]:
         """Stands in for the run of a report that was copied here, or whose run was cut short."""

@@ -20,6 +20,7 @@ from reducta.reports.store import Version
 from reducta.spec.diagnostics import WIDTH, listed, printable
 
 MOST_ROWS = 15
+MOST_RECORDS = 100
 MOST_LINES = 12
 MOST_BLOCKS = 3
 LONGEST_CELL = 400
@@ -27,6 +28,16 @@ LONGEST_CELL = 400
 
 def render(report: Report, width: int = WIDTH, colour: bool = False) -> str:
     return draw(list(_report(report, width)), width, colour)
+
+
+def render_rows(report: Report, width: int = WIDTH, colour: bool = False) -> str:
+    """A report that is one list of records, at length."""
+    (listing,) = report.analyses.values()
+    columns = [c for c in cells.visible(listing.layouts["rows"], report) if not c.extra]
+    table = _table(
+        columns, listing.layouts["rows"].key, listing.tables["rows"], width, MOST_RECORDS
+    )
+    return draw([_bullets(listing.findings, "*", "items"), "", *table], width, colour)
 
 
 def render_history(versions: Sequence[Version], width: int = WIDTH, colour: bool = False) -> str:
@@ -128,13 +139,17 @@ def _details(
 
 
 def _table(
-    columns: Sequence[ColumnLayout], key: Sequence[str], rows: Sequence[dict[str, Any]], width: int
+    columns: Sequence[ColumnLayout],
+    key: Sequence[str],
+    rows: Sequence[dict[str, Any]],
+    width: int,
+    most: int = MOST_ROWS,
 ) -> Iterator[RenderableType]:
     """A wide table comes in blocks, each of which repeats the key."""
     if not rows:
         yield Padding(_text("no rows", "dim"), (0, 2))
         return
-    kept = rows if len(rows) <= MOST_ROWS + 1 else rows[:MOST_ROWS]
+    kept = rows if len(rows) <= most + 1 else rows[:most]
     texts = {c.name: [_clipped(cells.shown(row[c.name])) for row in kept] for c in columns}
     needs = {
         name: min(26, max(map(cell_len, [*_header(name), *found]))) + 2
@@ -156,7 +171,7 @@ def _table(
     missing = {"row": len(rows) - len(kept), "column": sum(map(len, blocks[MOST_BLOCKS:]))}
     if left := [counted(count, f"more {what}") for what, count in missing.items() if count]:
         yield Padding(
-            _text(f"({listed(left)} left out here; see the HTML or JSON report)", "dim"), (0, 2)
+            _text(f"({listed(left)} left out here; `--format json` has all)", "dim"), (0, 2)
         )
 
 

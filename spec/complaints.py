@@ -76,6 +76,10 @@ def _way_out(words: list[Word], at: int, expected: Collection[str], start: str) 
         return "join comparisons with `and`, as in `1 < x and x < 5`"
     if "_NULL" in expected:
         return "write `is null` or `is not null`; `==` compares values"
+    if word.text.lower() in ("desc", "asc"):
+        return "write `-x` to descend, and `x` to ascend"
+    if before.text == "except" and at == 2:
+        return "`except` ends a list: write `* except a, b`"
     if word.text == "as":
         return "name a value with `name = value`"
     if word.kind == "COMMA" and before.kind != "COMMA" and "RPAR" in expected:

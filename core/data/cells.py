@@ -52,7 +52,7 @@ class Habits:
     separator: str = ","
     decimal: str | None = None
     dates: str | None = None
-    missing: tuple[str, ...] | None = None
+    missing: tuple[str, ...] = ()
     stated_decimal: bool = False
     stated_dates: bool = False
 
@@ -86,10 +86,12 @@ def is_version_name(name: str) -> bool:
 
 def judge(field: Field, counts: Counter[str], habits: Habits) -> Verdict:
     """The type of a column, and how its cells become values."""
-    marks = () if field.exact else MISSING if habits.missing is None else habits.missing
-    marks = tuple(mark for mark in marks if mark not in (field.levels or ()))
+    marks = habits.missing if field.exact else (*MISSING, *habits.missing)
+    marks = tuple(
+        mark for mark in marks if mark in habits.missing or mark not in (field.levels or ())
+    )
     values = [value for value in counts if value not in marks]
-    wider = (*marks, *MISSING_AMOUNT) if habits.missing is None else marks
+    wider = (*marks, *MISSING_AMOUNT)
     amounts = [value for value in values if value not in wider]
     judges: list[Callable[[Field, list[str], Habits], Verdict | None]] = []
     if field.type in (None, Type.NUMBER) and not field.levels:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
+from reducta.core import sql
 from reducta.core.data.raw import RawTable, Reading
 from reducta.core.terms import Type, label
 
@@ -31,7 +32,9 @@ def read_frame(frame: Any, reading: Reading) -> RawTable:
         if declared or (values.dtype.kind not in "biufM" and not lists):
             values = values.astype(object).map(label, na_action="ignore").astype("string")
         columns[f"c{place}"] = values
-    table = reading.typed(reading.database.register(f"#{reading.name}", pd.DataFrame(columns)))
+    table = reading.typed(
+        reading.database.register(f"#{reading.name}", pd.DataFrame(columns)), sql.row_number()
+    )
     fields = [
         replace(
             field,

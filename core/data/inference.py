@@ -147,28 +147,40 @@ class _Evidence:
             self.table.separator,
             stated.decimal or (marks.pop() if len(marks) == 1 else None),
             stated.dates or (orders.pop() if len(orders) == 1 else None),
-            None if stated.missing is None else tuple(stated.missing),
+            tuple(stated.missing),
             stated_decimal=stated.decimal is not None,
             stated_dates=stated.dates is not None,
         )
 
     def _misfits(self, verdicts: dict[int, Verdict]) -> dict[int, list[str]]:
         """For each column, some of the values in all its rows that its verdict does not cover."""
-        found = []
+        odd = {}
         for place, verdict in verdicts.items():
-            value = known(cell(place), verdict.missing)
             assert verdict.form is not None
-            odd = sql.negate(verdict.form.fits(cell(place)))
-            most = SAMPLE_DATES if verdict.type is Type.DATE or verdict.doubt else MAX_LABELS
-            some = sql.call("min", sql.distinct(value), sql.literal(most))
-            found.append(sql.only(some, odd))
-        row = self.reading.database.row(sql.select(found, self.table.relation))
-        return {place: values or [] for place, values in zip(verdicts, row, strict=True)}
+            marks = [mark for mark in verdict.missing if mark in self.counts[place]]
+            unexplained = sql.is_known(known(cell(place), marks))
+            odd[place] = sql.all_of([unexplained, sql.negate(verdict.form.fits(cell(place)))])
+        database, relation = self.reading.database, self.table.relation
+        found = database.row(sql.select([sql.call("bool_or", t) for t in odd.values()], relation))
+        some = {
+            place: sql.only(
+                sql.call("min", sql.distinct(cell(place)), _most(verdicts[place])), test
+            )
+            for (place, test), any_odd in zip(odd.items(), found, strict=True)
+            if any_odd
+        }
+        values = database.row(sql.select(some.values(), relation)) if some else ()
+        return {place: [] for place in verdicts} | dict(zip(some, values, strict=True))
 
     def line_of(self, place: int, value: str) -> int:
         holds = sql.operate(cell(place), "==", sql.literal(value))
         query = sql.select([sql.column(LINE)], self.table.relation, holds, limit=1)
         return int(self.reading.database.row(query)[0])
+
+
+def _most(verdict: Verdict) -> Sql:
+    slow = verdict.type is Type.DATE or verdict.doubt is not None
+    return sql.literal(SAMPLE_DATES if slow else MAX_LABELS)
 
 
 def _mostly_digits(values: Counter[str]) -> bool:
@@ -179,23 +191,23 @@ def known(value: Sql, marks: Sequence[str]) -> Sql:
     """The cell, unless it is a mark of a missing value."""
     if not marks:
         return value
-    return sql.case((sql.negate(sql.among(value, [sql.literal(mark) for mark in marks])), value))
+    return sql.case((sql.negate(sql.call("contains", sql.array(marks), value)), value))
 
 
 def _column(field: Field, place: int, verdict: Verdict | None, evidence: _Evidence) -> Typed:
     if verdict is None:
         whole = field.storage in ("BIGINT", "DATE")
         return Typed(Term(field.name, cell(place), field.type or Type.TEXT, whole=whole))
-    seen = evidence.counts[place]
-    written = known(
-        cell(place), [m for m in verdict.missing if m in seen or place in evidence.partial]
-    )
+    # Checking all the rows against a form brings every mark among them to light.
+    seen, unsure = evidence.counts[place], place in evidence.partial and verdict.form is None
+    written = known(cell(place), [m for m in verdict.missing if m in seen or unsure])
     term = Term(
         field.name,
         verdict.form.convert(written) if verdict.form else written,
         verdict.type,
         whole=verdict.whole,
-        levels=field.levels if field.exact else None,
+        levels=tuple(v for v in field.levels or () if field.exact and v not in verdict.missing)
+        or None,
         versions=verdict.versions,
         doubt=verdict.doubt and _placed(verdict.doubt, place, evidence),
     )

@@ -80,7 +80,12 @@ def _read(
     reading = Reading(origin.name, database, origin.path)
     with blaming(origin.span, f"reading {origin.name}"):
         table, how = _raw_table(origin, options, reading)
-        table = replace(table, relation=database.define(origin.name, _all(table), view=True))
+        table = replace(
+            table,
+            relation=database.define(
+                origin.name, sql.select([sql.everything()], table.relation), view=True
+            ),
+        )
         columns, notes = infer(table, reading, settings, lambda field: _declared(field, settings))
         fingerprint = _fingerprint(table, reading)
     place = {
@@ -106,10 +111,6 @@ def _raw_table(
     if origin.path and not origin.path.stat().st_size:
         raise reading.fault("the file is empty")
     return source.function(reading, bound), [identity(bound), registry.package(Source, source.name)]
-
-
-def _all(table: RawTable) -> sql.Query:
-    return sql.select([sql.everything(), sql.named(sql.row_number(), ROW)], table.relation)
 
 
 def _fingerprint(table: RawTable, reading: Reading) -> str:

@@ -61,8 +61,8 @@ class DataSettings(Settings):
     name: str | None = Field(
         None, description='How file names are read, as in `"{project}_{release}"`.'
     )
-    missing: Annotated[list[str] | None, Reads(words, "words", concatenated)] = Field(
-        None, description="The marks of a missing value, in place of the usual ones."
+    missing: Annotated[list[str], Reads(words, "words", concatenated)] = Field(
+        [], description='Further marks of a missing value, such as `"unknown"`.'
     )
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, where the numbers do not show it."

@@ -94,6 +94,8 @@ def _paths(node: Text) -> list[Path]:
     nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []
     help = suggest(path.name, nearby, "") or ""
     help = help if help.startswith("did") else _RELATIVE
+    if node.span.source.name.startswith("std:"):
+        help = "tell the recipe where your file is, as in `--set source=PATH`"
     raise fault(Code.FILE, f'the file "{node.value}" does not exist', node.span, help)
 
 

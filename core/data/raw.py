@@ -15,7 +15,7 @@ from typing import IO, Literal
 from reducta.core import sql
 from reducta.core.database import Database
 from reducta.core.sql import Sql
-from reducta.core.terms import Type
+from reducta.core.terms import ROW, Type
 from reducta.spec.diagnostics import Code, ReductaError, fault
 
 LINE = "line"
@@ -42,7 +42,7 @@ class Field:
 
 @dataclass(frozen=True)
 class RawTable:
-    """`relation` has the columns `line`, `c0`, `c1` and so on. Text is trimmed; empty is NULL."""
+    """`relation` has `#row`, `line`, `c0`, `c1` and so on. Text is trimmed, and empty is NULL."""
 
     relation: Sql
     fields: Sequence[Field]
@@ -58,6 +58,16 @@ class RawTable:
 
 def cell(place: int) -> Sql:
     return sql.column(f"c{place}")
+
+
+def numbered(number: Sql) -> list[Sql]:
+    """The first columns of a table whose rows have no lines."""
+    return [sql.named(number, ROW), sql.named(number, LINE)]
+
+
+def parquet_row() -> Sql:
+    """A row's number in a Parquet file. Unlike `row_number()`, it lets a query use all cores."""
+    return sql.operate(sql.column("file_row_number"), "+", sql.literal(1))
 
 
 def trimmed(text: Sql) -> Sql:
@@ -114,6 +124,10 @@ class Reading:
                     stream.seek(0)
                     yield io.TextIOWrapper(stream, encoding or "utf-8-sig")
                     return
+                if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1")):
+                    raise self.fault(
+                        "is a workbook, an archive or Parquet", help="correct its ending"
+                    )
                 decoded = UnicodeDammit(head, user_encodings=["utf-8", "windows-1252"])
         except (UnicodeError, LookupError) as error:
             raise self.fault(f"cannot be read as text: {error}", help=help) from error
@@ -129,8 +143,10 @@ class Reading:
         path = self.database.scratch_file()
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
             writer = csv.writer(file)
-            writer.writerows([line, *row] for line, row in rows)
-        columns = {LINE: "BIGINT"} | {f"c{place}": "VARCHAR" for place in range(width)}
+            writer.writerows([at, line, *row] for at, (line, row) in enumerate(rows, 1))
+        columns = {ROW: "BIGINT", LINE: "BIGINT"} | {
+            f"c{place}": "VARCHAR" for place in range(width)
+        }
         found = read_csv(sql.literal(str(path)), columns, ",", new_line=sql.literal("\\r\\n"))
         if path.stat().st_size <= LARGE_BYTES:
             return found
@@ -144,12 +160,12 @@ class Reading:
         self.database.rows(sql.copy_to_parquet(query, path))
         return sql.call("read_parquet", path, hive_partitioning=sql.literal(False))
 
-    def typed(self, relation: Sql) -> RawTable:
-        """The table of a relation whose columns have names and types already."""
+    def typed(self, relation: Sql, number: Sql) -> RawTable:
+        """The table of a relation whose columns have names and types, and its rows a `number`."""
         described = self.database.describe(sql.select([sql.everything()], relation))
         pairs = [_typed_field(name, storage) for name, storage in described]
         cells = [sql.named(value, f"c{place}") for place, (_, value) in enumerate(pairs)]
-        query = sql.select([sql.named(sql.row_number(), LINE), *cells], relation)
+        query = sql.select([*numbered(number), *cells], relation)
         return RawTable(query, [found for found, _ in pairs], place="row")
 
 

@@ -14,6 +14,7 @@ from reducta.core.expressions.operands import (
     as_number,
     as_text,
     combine,
+    is_faulty,
     plain,
 )
 from reducta.core.scope import Scope
@@ -21,7 +22,7 @@ from reducta.core.sql import Sql
 from reducta.core.terms import CLEAN_LABELS, FAULTY_LABELS, Term, Type, label
 from reducta.core.versions import in_version_order, version_of
 from reducta.spec.diagnostics import Code, fault, listed, suggest
-from reducta.spec.syntax import Number, Text, quote
+from reducta.spec.syntax import Node, Number, Text, quote
 
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
@@ -62,6 +63,8 @@ def member(value: Operand, options: Sequence[Operand], scope: Scope) -> Term:
 def _aligned(left: Operand, right: Operand, scope: Scope, equality: bool) -> tuple[Sql, Sql]:
     """Both sides as SQL of one type."""
     a, b, constant = left.term, right.term, plain(right.node)
+    if equality and (side := _spelt_many_ways(a, constant, scope)) is not None:
+        return is_faulty(a).sql, sql.literal(side)
     match a.type, b.type, constant:
         case (Type.NOTHING, _, _) | (_, Type.NOTHING, _):
             return sql.literal(None), sql.literal(None)
@@ -96,6 +99,17 @@ def _aligned(left: Operand, right: Operand, scope: Scope, equality: bool) -> tup
     }.get(a.type)
     message = f"`{left.node.text}` is {a.type.phrase}, and `{right.node.text}` is {b.type.phrase}"
     raise fault(Code.WRONG_TYPE, f"cannot compare: {message}", right.node.span, help)
+
+
+def _spelt_many_ways(term: Term, constant: Node, scope: Scope) -> bool | None:
+    """Where files spell yes and no differently, which of the two a constant means."""
+    words = {*FAULTY_LABELS, *CLEAN_LABELS}
+    if term.type is not Type.TEXT or not isinstance(constant, Text | Number):
+        return None
+    if (word := label(constant.value).casefold()) not in words:
+        return None
+    labels = {found.casefold() for found in _labels(term, scope) or ()}
+    return word in FAULTY_LABELS if len(labels) > 2 and labels <= words else None
 
 
 def _constant(operand: Operand, number: float) -> Operand:

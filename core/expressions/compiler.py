@@ -129,6 +129,8 @@ def _operation(node: Operation, scope: Scope) -> Term:
         value, *options = _operands([node.operands[0], *flattened(node.operands[1:])], scope)
         found = member(value, options, scope)
         return found if sign == "in" else replace(found, sql=sql.negate(found.sql))
+    if sign in ("==", "!="):
+        _check_quoted(node, scope)
     operands = _operands(node.operands, scope)
     match sign:
         case "and" | "or" | "not":
@@ -145,6 +147,18 @@ def _operation(node: Operation, scope: Scope) -> Term:
         case "+" | "-" | "*" | "/" | "%":
             return _arithmetic(sign, gather(as_number, operands))
     return compare(operands[0], sign, operands[1], scope)
+
+
+def _check_quoted(node: Operation, scope: Scope) -> None:
+    """`team == ui`, where `ui` is no column but a value of `team`."""
+    left, right = node.operands
+    if isinstance(left, Name) and isinstance(right, Name) and scope.schema:
+        columns = [] if scope.schema.matching(right.value) else scope.schema.matching(left.value)
+        if right.value not in _CONSTANTS and any(
+            right.value in (scope.values(c) or ()) for c in columns
+        ):
+            help = f"a value takes quotes: {syntax.quote(right.value)}"
+            raise fault(Code.UNKNOWN_COLUMN, f"no column called `{right.value}`", right.span, help)
 
 
 def _arithmetic(sign: str, terms: list[Term]) -> Term:

@@ -239,7 +239,7 @@ FUNCTIONS = {
         Function(
             "contains",
             "text, part",
-            "Whether the text holds the part, or the list the item.",
+            "Whether the text holds the part, or the list the item. Letter case counts.",
             _textual("contains", Type.BOOLEAN),
         ),
         Function(

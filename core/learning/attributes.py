@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from reducta.core import sql
 from reducta.core.failures import Unfit
 from reducta.core.learning.declared import by_lineage
-from reducta.core.learning.giveaways import gives_away, is_kindred
+from reducta.core.learning.giveaways import SUSPECT, gives_away, is_kindred
 from reducta.core.learning.matrix import Matrix, read_matrix
 from reducta.core.learning.outcome import Outcome
 from reducta.core.result import Row
@@ -24,11 +24,15 @@ from reducta.spec.diagnostics import listed
 
 IDENTIFIER, FREE_TEXT, GIVEAWAY = "an identifier", "free text", "gives the target away"
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|key|no|nr|index|idx|row|seq|serial|record(number)?)$|^(id|#)([^a-z]|$)"
+LARGEST = 1e100
+
+_KEY_NAME = re.compile(r"(?i:(^|[^a-z])(id|key)$|^id[^a-z])|[a-z]I[dD]$")
+_ROW_NAME = re.compile(
+    r"(?i)(^|[^a-z])(no|nr|index|idx|row|seq|serial|record(number)?)$|^#$"
     r"|^(module|issue|ticket|defect|bug|commit|transaction|project|file|class)(id)?$"
-    r"|^(unnamed: \d+|column_1|number)$)|[a-z]I[dD]$"
+    r"|^(unnamed: \d+|column_1|number)$"
 )
+_MEASURE_NAME = re.compile(r"(?i)loc|size|lines|count|complex|effort|hour|cost|churn|points")
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,11 @@ def read_attributes(
             suspects[term] = IDENTIFIER
         elif _gives_away(term, x, outcome):
             suspects[term] = GIVEAWAY
+        elif outcome.two_class and gives_away(x, term.categorical, outcome.y, False, SUSPECT):
+            notes.append(
+                f"`{term.name}` nearly gives the target away; `ignore` it if it is known only "
+                "afterwards."
+            )
     kept = [j for j, term in enumerate(candidates) if term not in reasons and term not in suspects]
     if not kept and lenient:
         meant = [
@@ -88,12 +97,21 @@ def read_attributes(
     for term in matched:
         if term.key and term.key.startswith("#"):
             del left_out[term.name]
+    for j in kept:
+        _check_scale(candidates[j], matrix.X[:, j])
     if not kept:
         help = "name the attributes with `select`"
         raise Unfit(f"no attribute is left to learn from ({in_words(left_out)})", help)
     if telling := {name: why for name, why in left_out.items() if why != "the target"}:
         notes.insert(0, f"Left out of the attributes: {in_words(telling)}.")
     return Attributes(matrix.taking(kept), left_out, notes)
+
+
+def _check_scale(term: Term, x: NDArray[np.float64]) -> None:
+    largest = float(np.nanmax(np.abs(x)))
+    if largest and not 1 / LARGEST < largest < LARGEST:
+        message = f"`{term.name}` reaches {largest:.3g}, which is too extreme to compute with"
+        raise Unfit(message, "rescale it, or take its logarithm")
 
 
 def _seems(why: str) -> str:
@@ -141,20 +159,30 @@ def by_text(data: Data, terms: Sequence[Term], where: Sql | None) -> dict[Term, 
     return reasons
 
 
+def is_named_like_a_key(name: str) -> bool:
+    return _KEY_NAME.search(name) is not None
+
+
 def is_named_like_an_id(name: str) -> bool:
-    return _ID_NAME.search(name) is not None
+    return is_named_like_a_key(name) or _ROW_NAME.search(name) is not None
 
 
 def is_running_number(name: str, x: NDArray[np.float64]) -> bool:
-    """A unique integer that runs in order or is named like an id; never a decimal."""
+    """A unique integer that runs in order or is named like an id; never a decimal.
+
+    A file may be sorted by a measure, so a run must also be evenly spread, and not named like one.
+    """
     x = x[~np.isnan(x)]
     if len(x) < 3 or (x != np.floor(x)).any():
         return False
     if is_named_like_an_id(name):
-        return len(np.unique(x)) >= max(3, 0.45 * len(x) if len(x) > 60 else len(x))
+        lenient = len(x) > 60 and (is_named_like_a_key(name) or name.casefold().endswith("id"))
+        return len(np.unique(x)) >= (0.45 if lenient else 1) * len(x)
     steps = np.diff(x)
-    dense = len(x) >= 5 and np.median(np.abs(steps)) == 1
-    return bool(((steps > 0).all() or (steps < 0).all()) and (dense or len(x) >= 30))
+    if not ((steps > 0).all() or (steps < 0).all()) or _MEASURE_NAME.search(name):
+        return False
+    even = len(x) >= 30 and abs(np.ravel(np.corrcoef(x, np.arange(len(x))))[1]) > 0.98
+    return bool(even or (len(x) >= 5 and np.median(np.abs(steps)) == 1))
 
 
 def _flatness(x: NDArray[np.float64]) -> str | None:

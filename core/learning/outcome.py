@@ -81,5 +81,11 @@ def _weights(
     if np.isin(values, (0, 1)).all():
         return None
     if zeros := int((values == 0).sum()):
+        if ((values > 0) & (values < 1)).any():
+            message = (
+                f"the weight `{weight.name}` has fractions, so its {counted(zeros, 'zero')} "
+                "cannot count as 1"
+            )
+            raise Unfit(message, "say what they weigh with `greatest` or `if`, or use `where`")
         notes.append(f"A weight of 0 counts as 1, on {counted(zeros, 'row')}.")
     return np.where(values == 0, 1.0, values)

@@ -86,6 +86,11 @@ def varying(node: Node, scope: Scope, aggregates: bool = False) -> Term:
 
 
 def _attributes(setting: Setting, scope: Scope) -> Selection:
+    for node in map(plain, flattened(setting.values)):
+        if isinstance(node, syntax.Operation) and node.text.lstrip("- ").isidentifier():
+            name = node.text.lstrip("- ")
+            help = f"write `* except {name}` to leave it out, or `0 - {name}` to negate it"
+            raise fault(Code.BAD_SETTING, f"`{node.text}` could mean two things", node.span, help)
     selection = read_selection(setting, scope)
     for term in selection.terms:
         if term.type in (Type.DATE, Type.LIST) and term not in selection.matched:

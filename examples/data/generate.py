@@ -4,10 +4,14 @@ Planted in `atlas-*.csv`: the odds of a fault rise with churn, with complexity, 
 does not know the module. Size matters only through those; `comments`, `fan_in` and `component` do
 not matter at all.
 
+Planted in `defects.csv`, which is laid out as a tracker's export: timing defects escape to system
+test, and become rarer from July 2025; function defects in billing are mostly missing code.
+
     python examples/data/generate.py
 """
 
 import csv
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +44,29 @@ def modules(random, count):
         }
 
 
+def defects(random, count):
+    for number in range(1, count + 1):
+        created = datetime(2025, 1, 6, 9) + timedelta(
+            minutes=number * 820 + int(random.integers(600))
+        )
+        timing = 0.22 if created.month < 7 else 0.09
+        shares = [timing, *np.array([0.35, 0.3, 0.2, 0.15]) * (1 - timing)]
+        kind = random.choice(["timing", "function", "checking", "interface", "data"], p=shares)
+        component = random.choice(COMPONENTS)
+        late = [0.1, 0.15, 0.6, 0.15] if kind == "timing" else [0.35, 0.4, 0.15, 0.1]
+        omitted = 0.9 if (kind, component) == ("function", "billing") else 0.35
+        yield {
+            "Issue key": f"ATL-{number}",
+            "Created": f"{created:%d/%b/%y %H:%M}",
+            "Type": kind,
+            "Qualifier": "missing" if random.random() < omitted else "incorrect",
+            "Found in": random.choice(["review", "unit test", "system test", "field"], p=late),
+            "Component": component,
+            "Severity": random.choice([1, 2, 3, 4], p=[0.1, 0.25, 0.45, 0.2]),
+            "Hours": round(random.lognormal(1, 0.8), 1) if random.random() < 0.9 else "",
+        }
+
+
 def write(path, rows):
     rows = list(rows)
     with path.open("w", newline="") as file:
@@ -51,6 +78,7 @@ def write(path, rows):
 def main(folder):
     for seed, (release, count) in enumerate({"1.9": 220, "1.10": 260, "2.0": 300}.items()):
         write(folder / f"atlas-{release}.csv", modules(np.random.default_rng(seed), count))
+    write(folder / "defects.csv", defects(np.random.default_rng(3), 600))
 
 
 if __name__ == "__main__":

@@ -93,7 +93,11 @@ def _prepare(data: Data, settings: Settings, outcome: Outcome) -> Study:
     if size := settings.size_in(data):
         matrices.append(read_matrix(data, [size], outcome.known))
         if not settings.size:
-            notes.append(f"`{size.name}` is taken as the size; `size` names another column.")
+            notes.append(f"`{size.name}` is taken as the size; set `size` to choose another.")
+        if size.sources & settings.target.sources:
+            notes.append(
+                f"The size `{size.name}` shares a source with the target, which flatters it."
+            )
     matrix, places = Matrix.united(matrices)
     columns = dict(zip(read, places, strict=False))
     recipes = [

@@ -37,17 +37,18 @@ def winner(ranking: Ranking, trials: Sequence[Trial], settings: Settings) -> lis
 
 
 def _in_practice(trial: Trial) -> list[str]:
-    actual = np.concatenate([made.actual for made in trial.repeats])
-    flagged = np.concatenate([made.predicted == 1 for made in trial.repeats])
-    if not flagged.any():
+    """With several repeats, their mean, as in the table."""
+    flagged = [made.actual[made.predicted == 1] for made in trial.repeats]
+    if not any(map(len, flagged)):
         return [f"`{trial.name}` flags no row as faulty."]
-    found = percent((actual & flagged).sum() / actual.sum()) if actual.any() else "none"
-    right = percent((actual & flagged).sum() / flagged.sum())
+    pairs = zip(flagged, trial.repeats, strict=True)
+    found = percent(
+        float(np.mean([hits.sum() / max(1, made.actual.sum()) for hits, made in pairs]))
+    )
+    right = percent(float(np.mean([hits.mean() for hits in flagged if len(hits)])))
     return [
-        (
-            f"`{trial.name}` finds {found} of the faulty rows, and {right} of those it flags "
-            "are faulty."
-        )
+        f"`{trial.name}` finds {found} of the faulty rows, and {right} of those it flags "
+        "are faulty."
     ]
 
 
@@ -55,14 +56,16 @@ def against_baselines(
     ranking: Ranking, trials: Sequence[Trial], size: Trial | None, settings: Settings
 ) -> list[str]:
     clean = float((trials[0].y == 0).mean())
-    better = [trial.name for trial in trials if trial.repeats and _accuracy(trial) > clean + 1e-12]
+    most = max(clean, 1 - clean)
+    better = [trial.name for trial in trials if trial.repeats and _accuracy(trial) > most + 1e-12]
+    faulty = f", and calling every row faulty {percent(most)}" * (clean < 0.5)
     verdict = (
         "every technique does better"
         if len(better) == len(trials)
         else f"only {_names(better)} can beat that"
     )
     findings = [
-        f"Calling every row clean is right {percent(clean)} of the time; "
+        f"Calling every row clean is right {percent(clean)} of the time{faulty}; "
         f"{verdict if better else 'no technique does better'}."
     ]
     best = next(trial for trial in trials if trial.name == ranking.rows[0]["technique"])
@@ -78,7 +81,7 @@ def against_baselines(
                 if p <= settings.significance
                 else "not significantly different"
             )
-            text += f"; `{best.name}` is {verdict} ({p_value(p)})"
+            text += f"; `{best.name}` is {verdict} ({p_value(p)}, unadjusted)"
         findings.append(f"{text}.")
     return findings
 
@@ -94,7 +97,11 @@ def on_factors(agreement: Sequence[Row], techniques: int) -> list[str]:
     voters = len(top[0]["techniques"])
     if voters < 2:
         return ["The techniques agree on no factor: each leans on its own."]
-    factors = [" or ".join(f"`{name}`" for name in row["attributes"][:3]) for row in top]
+    factors = [
+        f"`{row['factor']}`"
+        + f" (or the like: {_names(row['attributes'][1:])})" * (len(row["attributes"]) > 1)
+        for row in top
+    ]
     who = (
         "Both"
         if voters == techniques == 2
@@ -102,7 +109,7 @@ def on_factors(agreement: Sequence[Row], techniques: int) -> list[str]:
         if voters == techniques
         else f"{voters} of {techniques}"
     )
-    return [f"{who} techniques that show their reasons lean on {'; on '.join(factors[:4])}."]
+    return [f"{who} techniques lean on {listed(factors, 4)}."]
 
 
 def charts(

@@ -15,7 +15,7 @@ from reducta.core.expressions.operands import as_text
 from reducta.core.learning.attributes import (
     by_kind,
     by_text,
-    is_named_like_an_id,
+    is_named_like_a_key,
     is_running_number,
 )
 from reducta.core.learning.matrix import labels_of, read_matrix
@@ -79,7 +79,7 @@ def choose(
     amounts = [term for term in terms if term.type is Type.NUMBER and not term.category]
     binned = set()
     for term, x in zip(amounts, read_matrix(head, amounts).X.T, strict=True):
-        unique = is_named_like_an_id(term.name) and len(np.unique(x)) == len(x) > FEW_VALUES
+        unique = is_named_like_a_key(term.name) and len(np.unique(x)) == len(x) > FEW_VALUES
         if term in matched and (unique or is_running_number(term.name, x)):
             reasons[term] = "an identifier"
         elif _is_binned(term, x[~np.isnan(x)], settings):
@@ -126,7 +126,7 @@ def _is_binned(term: Term, x: NDArray[np.float64], settings: Settings) -> bool:
     distinct = len(np.unique(x))
     if settings.discretize.name == "none" or distinct <= 2:
         return False
-    codes = (x == np.floor(x)).all() and (distinct <= FEW_VALUES or is_named_like_an_id(term.name))
+    codes = (x == np.floor(x)).all() and (distinct <= FEW_VALUES or is_named_like_a_key(term.name))
     return settings.given("discretize") or not codes
 
 

@@ -46,8 +46,9 @@ def cross_tables(
     holder: dict[tuple[int, ...], tuple[int, ...]] = {
         (group,): key for key in sorted(needed, key=len) for group in key
     }
+    one = np.int32(1) if rows < 2**31 else np.int64(1)
     joint = {
-        key: np.zeros(math.prod(widths[g] for g in key), np.int64)
+        key: np.zeros(math.prod(widths[g] for g in key), one.dtype)
         for key in sorted({holder.get(k, k) for k in needed})
     }
     codes = [
@@ -55,20 +56,22 @@ def cross_tables(
     ]
     for batch in data.batches(data.select(codes, where), rows):
         columns = [np.asarray(column, np.intp) for column in batch]
+        cells = np.empty_like(columns[0])
         for lead, keys in itertools.groupby(joint, key=lambda key: key[:-1]):
-            start = np.zeros(len(columns[0]), np.intp)
+            start = np.zeros_like(cells)
             for group in lead:
                 start = start * widths[group] + columns[group]
             for key in keys:
-                cells = start * widths[key[-1]]
-                cells += columns[key[-1]]
-                np.add.at(joint[key], cells, 1)
+                np.multiply(start, widths[key[-1]], out=cells)
+                np.add.at(joint[key], np.add(cells, columns[key[-1]], out=cells), one)
     tables = {}
     for each in wanted:
         key = tuple(sorted({group_of[member] for member in each}))
         members = [member for group in holder.get(key, key) for member in groups[group]]
         table = joint[holder.get(key, key)].reshape([sizes[member] for member in members])
-        tables[each] = np.einsum(table, range(len(members)), [members.index(m) for m in each])
+        tables[each] = np.einsum(
+            table, range(len(members)), [members.index(m) for m in each]
+        ).astype(np.int64)
     return tables
 
 

@@ -7,6 +7,8 @@ the product of its cells' factorials, so a tail is its first term times a sum of
 
 from __future__ import annotations
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
@@ -15,24 +17,33 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
 _STEPS = 32
+_AT_ONCE = 8192
 
 
 def _log_series(growing: Floats, shrinking: Floats, odds: Floats | float = 1.0) -> Floats:
     """ln of the tail over its first term. The cells are in rows, the items in columns."""
-    total, term = np.ones(shrinking.shape[1]), np.ones(shrinking.shape[1])
-    scale = np.broadcast_to(odds, total.shape)
-    open_ones, done = np.flatnonzero(shrinking.min(axis=0) > 0), 0
-    while len(open_ones):
-        up, down = growing[:, open_ones] + done, shrinking[:, open_ones] - done
-        factor, last, added = scale[open_ones], term[open_ones], np.zeros(len(open_ones))
-        for _ in range(_STEPS):
-            up += 1
-            last *= factor * down.prod(axis=0) / up.prod(axis=0)
-            down -= 1
-            added += last
-        total[open_ones] += added
-        term[open_ones], done = last, done + _STEPS
-        open_ones = open_ones[last > 1e-18 * total[open_ones]]
+    scale = np.broadcast_to(odds, growing.shape[1:])
+    total = np.ones(len(scale))
+    for first in range(0, len(scale), _AT_ONCE):
+        going = first + np.flatnonzero(shrinking[:, first : first + _AT_ONCE].min(axis=0) > 0)
+        term, done = np.ones(len(going)), 0
+        while len(going):
+            ups, downs = (
+                [row[going] + done for row in growing],
+                [row[going] - done for row in shrinking],
+            )
+            factor, added = scale[going], np.zeros(len(going))
+            for _ in range(_STEPS):
+                term *= factor
+                for up, down in zip(ups, downs, strict=True):
+                    up += 1
+                    term *= down
+                    down -= 1
+                term /= reduce(np.multiply, ups)
+                added += term
+            total[going] += added
+            left = term > 1e-16 * total[going]
+            going, term, done = going[left], term[left], done + _STEPS
     return np.log(total)
 
 

@@ -12,6 +12,7 @@ from reducta.plugins.logistic.screen import Outcome, Screened, filter_correlated
 from reducta.plugins.logistic.stepwise import Step, Stepwise
 
 MAX_MISSING = 0.5
+MOST_FACTORS = 10
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,12 @@ def build_model(
     2. In order of p, drop those correlated with a kept one beyond `max_correlation`.
     3. Select forwards: a term enters at p <= `enter` and leaves at p > `leave`, which is twice
        `enter` unless given.
-    4. Offer, under the same rule, the products of a selected attribute with any kept one. If
-       that one is not in the model, it enters with the product and the two are tested jointly.
+    4. Offer the products of a selected attribute with any of the ten strongest kept ones, at
+       `enter` over the number of pairs (Bonferroni), since most products that chance lets in do
+       harm. An attribute not in the model enters with its product, and the two are tested jointly.
 
-    Ties go to the earlier column, and selection ends early if every row is classified rightly.
+    Ties go to the earlier column. Selection ends early if every row is classified rightly or,
+    past five terms, once the rarer class has under three rows for each coefficient.
     An attribute cannot enter if the model would then lose more than `max_missing` of the rows,
     counted by weight. The model is fitted on the rows complete in its own terms, and is the
     intercept alone when nothing survives.
@@ -69,8 +72,9 @@ def build_model(
     search = Stepwise(sample, Model(sample, []), enter, leave, max_missing)
     kept = [row for row in table if row.outcome is Outcome.NOT_ENTERED]
     search.offer([(row.column,) for row in kept])
-    if products:
-        search.offer(_products(kept))
+    if products and (pairs := _products(kept)):
+        search.enter = enter / len(pairs)
+        search.offer(pairs)
     return Building(
         tuple(_settled(row, search) for row in table), tuple(search.steps), search.model
     )
@@ -78,9 +82,10 @@ def build_model(
 
 def _products(kept: list[Screened]) -> list[Term]:
     """Every pair, short of those with more cells than a column may have levels."""
+    strongest = sorted(kept, key=lambda row: row.test.order if row.test else 0)[:MOST_FACTORS]
     return [
         (first.column, second.column)
-        for first, second in combinations(kept, 2)
+        for first, second in combinations([row for row in kept if row in strongest], 2)
         if len(first.coefficients) * len(second.coefficients) < MAX_LEVELS
     ]
 

@@ -17,7 +17,10 @@ FEW_PER_COEFFICIENT = 10
 
 
 def on_model(model: Model, names: Names, fit: Row, built: bool, alpha: float) -> str:
-    terms = listed([f"`{names.term(term)}`" for term in model.terms], 8)
+    fitted = dict.fromkeys(each.term for each in model.coefficients[1:])
+    terms = listed([f"`{names.term(term)}`" for term in fitted], 8)
+    if model.terms and not fitted:
+        return "No term varies enough to be fitted, so the model is the intercept alone."
     if not model.terms:
         return (
             f"No attribute is related to the target at the {percent(alpha)} level, so the model "
@@ -109,12 +112,16 @@ def notes(model: Model, names: Names, weighted: bool) -> list[str]:
         if terms := dict.fromkeys(
             f"`{names.term(d.term)}`" for d in model.dropped if d.reason == why
         ):
-            reason = "constant" if why == "constant" else "aliased with earlier terms"
+            reason = (
+                "constant, or with only rare levels"
+                if why == "constant"
+                else "aliased with earlier terms"
+            )
             said.append(f"Dropped as {reason}, in whole or in part: {listed(list(terms))}.")
     said += [
         f"The levels of `{names.term((column,))}` are compared with {names.labels(column, codes)}."
         for column, codes in model.references.items()
-        if names.level((column,), [codes])
+        if names.level((column,), [codes]) and any(column in c.term for c in model.coefficients)
     ]
     if model.terms and model.minority_per_coefficient < FEW_PER_COEFFICIENT:
         said.append(

@@ -144,7 +144,8 @@ def analysis(data: Data, settings: Settings) -> Result:
 
     Named terms are fitted as written. From `*`, or with `screen`, a model is built: each attribute
     is tried alone; of two that correlate beyond 0.8 the weaker goes; terms enter and leave by the
-    likelihood-ratio test; then products are offered.
+    likelihood-ratio test; then products of the ten strongest are offered, at a level that is
+    corrected for their number.
 
     Rows with a missing value in a term are left out and counted. Levels of a category with under
     5 rows and under 5% of the rows are pooled, as are all past the 29 commonest. Where the classes

@@ -40,13 +40,17 @@ class Stepwise:
     steps: list[Step] = field(default_factory=list)
 
     def offer(self, candidates: Sequence[Term]) -> None:
-        """Step until no candidate can enter, a model recurs, or no row is left to get right."""
+        """Step until no candidate can enter, a model recurs, or the rows can bear no more."""
         seen: set[frozenset[Term]] = set()
-        while frozenset(self.model.terms) not in seen and not self.model.is_perfect:
+        while frozenset(self.model.terms) not in seen and not self._is_full():
             seen.add(frozenset(self.model.terms))
             if self._enter_best(candidates):
                 while self._remove_worst():
                     pass
+
+    def _is_full(self) -> bool:
+        model = self.model
+        return model.is_perfect or (len(model.terms) > 5 and model.minority_per_coefficient < 3)
 
     def has_rows_for(self, term: Term) -> bool:
         rows = self.sample.complete_rows(columns_of([*self.model.terms, term]))

@@ -57,7 +57,7 @@ def class_giveaways(matrix: Matrix, target: Term, y: Floats) -> Iterator[tuple[T
         if not np.isnan(x).all() and gives_away(
             x, term.categorical, classes, is_kindred(term, target)
         ):
-            yield term, "alone tells the target on every row"
+            yield term, "alone tells the class, by its values or by being filled in"
 
 
 def amount_giveaways(matrix: Matrix, target: Term, y: Floats) -> Iterator[tuple[Term, str]]:

@@ -64,6 +64,7 @@ def analyse(data: Data, settings: Settings) -> Result:
         for rank in ranked.attributes
     ]
     approximations = approximate(table, settings.precision)
+    was_cut = not coding.categorical.all()
     summary = {
         "objects": table.n_rows,
         "attributes": len(names),
@@ -107,7 +108,7 @@ def analyse(data: Data, settings: Settings) -> Result:
         [
             *findings.on_rules(described, outcome),
             findings.on_quality(summary),
-            findings.on_reducts(reducts, core, settings.reducts, found.complete),
+            findings.on_reducts(reducts, core, settings.reducts, found.complete, was_cut),
         ],
         notes,
         findings.charts(ranking),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reducta.core.api import Chart, Row, Series, counted, listed, percent
+from reducta.core.api import Chart, Row, Series, coded, counted, listed, percent
 from reducta.core.learning.outcome import Outcome
 from reducta.plugins.roughset.describing import Described
 
@@ -28,13 +28,21 @@ def on_quality(summary: Row) -> str:
     )
 
 
-def on_reducts(reducts: Sequence[Row], core: Sequence[str], search: str, complete: bool) -> str:
+def on_reducts(
+    reducts: Sequence[Row], core: Sequence[str], search: str, complete: bool, was_cut: bool
+) -> str:
+    """Reducts are those of the intervals, and other cuts would give others."""
+    text = "under these cuts, " * was_cut + _on_reducts(reducts, core, search, complete)
+    return text[0].upper() + text[1:]
+
+
+def _on_reducts(reducts: Sequence[Row], core: Sequence[str], search: str, complete: bool) -> str:
     needed = f"every reduct needs {_names(core)}" if core else "no one attribute is indispensable"
     if not reducts:
-        return f"{needed[0].upper()}{needed[1:]}."
+        return f"{needed}."
     first = reducts[0]["attributes"]
     if not first:
-        return "No attribute helps to settle a class, so the only reduct is empty."
+        return "no attribute helps to settle a class, so the only reduct is empty."
     enough = f"{_names(first)} {'does' if len(first) == 1 else 'do'} as well as all the attributes"
     if len(first) == len(core):
         return f"{enough}, and this is the only reduct."
@@ -56,11 +64,13 @@ def on_rules(rules: Sequence[Described], outcome: Outcome) -> list[str]:
     for decision in order[:3]:
         rule, name = strongest[decision].rule, outcome.classes[decision]
         held = round(rule.confidence[0] * rule.support)
-        what = ("clean", "faulty")[decision] if outcome.two_class else f"`{name}`"
+        what = name if not outcome.target.key and outcome.two_class else f'of class "{name}"'
         rows = f"{held:,} of {counted(rule.support, 'row')} {'is' if held == 1 else 'are'} {what}"
         share = f"{percent(rule.relative_strength[0])} of that class"
         weighed = ", by weight" * (outcome.weights is not None)
-        findings.append(f"Where `{strongest[decision].premise.text}`, {rows} ({share}{weighed}).")
+        findings.append(
+            f"Where {coded(strongest[decision].premise.text)}, {rows} ({share}{weighed})."
+        )
     return findings
 
 

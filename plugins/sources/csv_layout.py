@@ -73,7 +73,11 @@ def find_layout(rows: Sequence[Sequence[str]]) -> Layout:
         sparse = count < most and (count == 1 or 2 * count <= most)
         # A header may lack a name over the row numbers, or the rows may end in a separator.
         short = len(cells) < width - 1 and count < most
-        if not (sparse or short) or not _header_follows(rows[titles + 1 :], most):
+        below = rows[titles + 1]
+        grouping = (
+            count < most and all(map(_is_word, below)) and _over_numbers(below, rows[titles + 2 :])
+        )
+        if not (sparse or short or grouping) or not _header_follows(rows[titles + 1 :], most):
             break
         titles += 1
     return Layout(titles, _is_header(rows[titles], rows[titles + 1 :]))
@@ -93,10 +97,17 @@ def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     like_data = [
         again or not _is_word(cell) for cell, again in zip(first, recurs, strict=True) if cell
     ]
-    over_numbers = any(
+    years = [cell for cell in first if re.fullmatch(r"(19|20)[0-9]{2}", cell)]
+    yearly = len(years) == sum(like_data) < len(first) and years == sorted(set(years))
+    named = yearly or _over_numbers(first, rest)
+    return 2 * sum(like_data) <= len(like_data) or (named and not any(recurs))
+
+
+def _over_numbers(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
+    """Whether a word in the first row heads a column of numbers."""
+    return bool(rest) and any(
         _is_word(cell)
         and cell not in "?-"
         and all(_NUMBER.fullmatch(row[at]) for row in rest if row[at:])
         for at, cell in enumerate(first)
     )
-    return 2 * sum(like_data) <= len(like_data) or (over_numbers and not any(recurs))

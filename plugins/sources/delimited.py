@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Annotated
 
 from reducta.core.api import Field, RawTable, Reading, source, sql
-from reducta.core.data.raw import LINE, cell, read_csv, trimmed
+from reducta.core.data.raw import cell, numbered, parquet_row, read_csv, trimmed
 from reducta.plugins.sources.csv_layout import Record, find_separator, records
 from reducta.plugins.sources.grid import HEAD_ROWS, TOTAL, Grid, GridSettings
 from reducta.spec.diagnostics import ReductaError
@@ -69,7 +69,7 @@ def _read_at_once(grid: Grid, separator: str, options: Options) -> RawTable | No
     except ReductaError:
         return None
     cells = [sql.named(trimmed(cell(place)), f"c{place}") for place in range(width)]
-    relation = sql.select([sql.named(sql.row_number(), LINE), *cells], packed)
+    relation = sql.select([*numbered(parquet_row()), *cells], packed)
     suspect = sql.any_of(
         [
             sql.all_of(sql.is_null(cell(place)) for place in range(width)),

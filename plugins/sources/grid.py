@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,12 +11,15 @@ from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from reducta.core.api import Field, RawField, RawTable, Reading, Settings, counted, listed, sql
+from reducta.core.data.raw import LINE, cell
 from reducta.plugins.sources.csv_layout import Record, find_layout
 
 HEAD_ROWS = 200
+LAST_ROWS = 4
 TOTAL = r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?"
 
 _UNIT = re.compile(r"[-=_]+|\[[^\]]*\]|\([^)]*\)")
+_PLAIN = re.compile(r"[0-9]+(\.[0-9]+)?")
 _TOTAL = re.compile(TOTAL)
 
 
@@ -46,6 +50,7 @@ class Grid:
     names: list[str] = field(default_factory=list)
     first_line: int = 0
     """Where the data starts."""
+    _last: Record = field(default_factory=lambda: (0, []))
     _passed: dict[str, list[int]] = field(default_factory=dict)
 
     def open(self, records: Iterable[Record]) -> Iterator[Record]:
@@ -78,6 +83,7 @@ class Grid:
 
     def table(self, rows: Iterable[Record], separator: str = ",") -> RawTable:
         relation = self.reading.cells(len(self.names), self._even(self._without_footer(rows)))
+        self._check_no_sum(relation)
         return self.described(relation, separator)
 
     def described(self, relation: sql.Sql, separator: str) -> RawTable:
@@ -103,18 +109,42 @@ class Grid:
         labels: set[str] = set()
         for record in rows:
             last.append(record)
-            if len(last) > (1 if footer is None else footer):
+            if len(last) > (LAST_ROWS if footer is None else footer):
                 labels.update(cell for cell in last[0][1][:2] if _TOTAL.fullmatch(cell))
                 yield last.popleft()
-        for line, cells in last:
+        for at, (line, cells) in enumerate(last):
             word = next(filter(None, cells))
             if footer is not None:
                 self._pass("as a footer", line)
             elif _TOTAL.fullmatch(word) and word not in labels and word[0].isupper():
-                help = "say `footer 1` in the data block to leave it out, or `footer 0` to keep it"
-                raise self.reading.fault(f'the last row, "{word}", looks like a total', line, help)
+                raise self._total(f'the row "{word}"', line, len(last) - at)
             else:
+                self._last = line, cells
                 yield line, cells
+
+    def _total(self, what: str, line: int, rows: int) -> Exception:
+        help = f"say `footer {rows}` in the data block to leave it out, or `footer 0` to keep it"
+        return self.reading.fault(f"{what} looks like a total", line, help)
+
+    def _check_no_sum(self, relation: sql.Sql) -> None:
+        """A last row with no name in front, whose numbers are the sums of those above."""
+        line, cells = self._last
+        sums = {
+            at: float(c) for at, c in enumerate(cells[: len(self.names)]) if _PLAIN.fullmatch(c)
+        }
+        if not sums or cells[0] or self.settings.footer is not None:
+            return
+        above = sql.operate(sql.column(LINE), "<", sql.literal(line))
+        totals = [sql.call("sum", sql.try_cast(cell(at), "DOUBLE")) for at in sums]
+        rows, *found = self.reading.database.row(
+            sql.select([sql.count(), *totals], relation, above)
+        )
+        equal = [
+            value > 0 and math.isclose(value, total or 0)
+            for value, total in zip(sums.values(), found, strict=True)
+        ]
+        if rows > 2 and 2 * sum(equal) > len(equal):
+            raise self._total("the last row", line, 1)
 
     def _even(self, rows: Iterable[Record]) -> Iterator[Record]:
         names, ragged = self.names, self.settings.ragged

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from reducta.core.api import RawTable, Reading, Settings, source, sql
+from reducta.core.data.raw import parquet_row
 
 
 @source("parquet", suffixes=(".parquet", ".pq"))
@@ -15,4 +16,8 @@ def read(reading: Reading, _: Settings) -> RawTable:
             raise reading.fault("is not a Parquet file")
     path = reading.database.link(reading.file)
     relation = sql.call("read_parquet", path, hive_partitioning=sql.literal(False))
-    return replace(reading.typed(relation), streamed=True)
+    names = reading.database.describe(sql.select([sql.everything()], relation))
+    hidden = any(name.casefold() == "file_row_number" for name, _ in names)
+    return replace(
+        reading.typed(relation, sql.row_number() if hidden else parquet_row()), streamed=True
+    )

@@ -9,7 +9,7 @@ from decimal import Decimal
 
 from reducta.core.api import RawField, RawTable, Reading, Type, sql
 from reducta.core.data.raw import LINE, cell
-from reducta.core.terms import label
+from reducta.core.terms import ROW, label
 
 
 def text_of(value: object) -> str:
@@ -54,7 +54,7 @@ def table_of(
                 yield text
 
     relation = reading.cells(len(names), ((line, list(cells(row))) for line, row in rows))
-    fields, values = [], [sql.column(LINE)]
+    fields, values = [], [sql.column(ROW), sql.column(LINE)]
     for place, (name, found) in enumerate(zip(names, kinds, strict=True)):
         if Type.LIST in found:
             fields.append(RawField(name, Type.LIST, "VARCHAR[]"))

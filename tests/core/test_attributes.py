@@ -166,3 +166,48 @@ def test_a_part_that_cannot_be_analysed_is_skipped_and_fails_an_expectation(benc
     assert column(report["r"].tables["summary"], "project") == ["a"]
     assert report["r"].notes[0].startswith("b is skipped: the target `bug` has one class only")
     assert (report["all"].passed, report["one"].passed) == (False, True)
+
+
+def test_a_file_sorted_by_size_keeps_its_size(bench):
+    data = "loc,metric,ref,bug\n" + "".join(
+        f"{10 + 3 * n},{10 + n * n},{900 + 7 * n + n % 3},{int(n % 4 == 0)}\n" for n in range(40)
+    )
+    assert left_out(bench.analyse(data, "logistic", "target bug")) == {
+        "ref": "an identifier",
+        "bug": "the target",
+    }
+
+
+def test_a_leak_with_a_slip_or_on_some_rows_is_left_out_and_a_near_one_noted(bench):
+    random = np.random.default_rng(0)
+    bug = np.arange(300) % 3 == 0
+    frame = pd.DataFrame(
+        {"x": random.random(300), "bug": bug, "slip": bug * (1 + random.random(300))}
+    )
+    frame["reported"] = np.where(bug & (random.random(300) < 0.6), 1.0, np.nan)
+    frame["near"] = frame.slip.mask(frame.index < 20, 0)
+    frame.loc[0, "slip"] = 0
+    found = bench.analyse(frame, "roughset", "target bug")
+    assert set(left_out(found)) == {"bug", "slip", "reported"}
+    assert "`near` nearly gives the target away" in " ".join(found.notes)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ("select exp(loc * 1.9)", "too extreme to compute with"),
+        ("weight bugs / 10", "has fractions, so its"),
+        ("select -loc", "write `* except loc`"),
+    ],
+)
+def test_what_would_give_a_wrong_model_is_refused(bench, modules, settings, cause):
+    assert cause in bench.fault(bench.analyse, modules, "logistic", f"target bugs > 0; {settings}")
+
+
+def test_yes_and_no_compare_alike_however_each_file_spells_them(bench):
+    for name, rows in {"a": "1\n0", "b": "Y\nN", "c": "true\nfalse"}.items():
+        bench.write(f"{name}.csv", f"bug\n{rows}\n")
+    report = bench.run(
+        'data d from "*.csv"\ntable t on d { select n = count(bug == 1), m = count(bug != "N") }'
+    )
+    assert [(row["n"], row["m"]) for row in report["t"].tables["rows"]] == [(1, 1)] * 3

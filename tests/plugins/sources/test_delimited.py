@@ -192,11 +192,13 @@ STRAY = "x\n" + "".join(f"{n}\n" for n in range(9)) + "about 9\n"
         ("x,y\n1,2\n3,4\n5,6,7\n", "line 4: this row has 3 cells", "ragged skip", 3),
         (
             "y,x\na,2\nb,3\nTotal,5\n",
-            'line 4: the last row, "Total", looks like a total',
+            'line 4: the row "Total" looks like a total',
             "footer 1",
             3,
         ),
         (STRAY, 'line 11: "about 9" in `x` is not a number', 'missing "about 9"', None),
+        ("y,x\na,2\nb,3\nTotal,5\nAverage,2.5\n", 'line 4: the row "Total"', "footer 2", 3),
+        ("y,x\na,2\nb,3\nc,4\n,9\n", "line 5: the last row looks like a total", "footer 1", 4),
         (STRAY, 'line 11: "about 9" in `x` is not a number', "text x", "about 9"),
     ],
 )
@@ -238,6 +240,17 @@ def test_a_broken_file_is_refused(bench, content, message):
 
 def test_a_file_with_no_header_loses_no_row(bench):
     assert read(bench, "1 a 2.5\n2 b 3\n")[0] == {"column_1": 1, "column_2": "a", "column_3": 2.5}
+
+
+def test_a_header_of_years_or_under_a_row_of_groups(bench):
+    assert read(bench, "module,2019,2020\na,1,2\n") == [{"module": "a", "2019": 1, "2020": 2}]
+    assert read(bench, "Name,Size,,Outcome\nm,loc,cc,bug\na,1,2,0\n") == [
+        {"m": "a", "loc": 1, "cc": 2, "bug": 0}
+    ]
+
+
+def test_missing_adds_to_the_usual_marks(bench):
+    assert column(read(bench, "x\n3\n-1\nN/A\n", "missing -1"), "x") == [3, None, None]
 
 
 def test_a_repeated_header_is_two_columns_or_one_list(bench):

@@ -1,0 +1,221 @@
+"""Drafts a spec that suits a data file: defect records, module metrics, effort, or any classes."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Any
+
+from reducta import library
+from reducta.core import sql
+from reducta.core.data.parts import stem_of
+from reducta.core.planner import planned
+from reducta.core.settings.targets import is_two_class
+from reducta.core.terms import Role, Term, Type
+from reducta.spec.diagnostics import Source, printable
+from reducta.spec.formatter import format_spec
+from reducta.spec.syntax import quote, spell
+
+ROWS_TO_VALIDATE = 30
+
+_FAULTS = re.compile(
+    r"(?i)(is_?|has_?|real|num_?|n_?)?(bug(s|gy)?|defect(s|ive)?|fault(s|y)?)(_?count|[0-9_]*)"
+    r"|error_count|problems|label"
+)
+_OF_FAULTS = re.compile(r"(?i)bug|defect|(?<!de)fault|error_?(count|density|report)")
+_EFFORT = re.compile(
+    r"(?i)(act(ual)?[._ ]?)?(effort(mm)?|(work|person|man).?(hours|months))|actual"
+)
+_SIZE = re.compile(
+    r"(?i)(equivphys)?k?s?loc|a?fp|adjfp|size|(adjusted.)?function.points|pointsad?just"
+)
+_CLASS = re.compile(r"(?i)class|decision|outcome|play")
+
+_PROFILE = """
+# Gaps, copies, and whatever else would spoil the analysis.
+profile quality on {name} {{ target {target} }}
+"""
+_MODULES = """
+# The measures that go with faults, and how strongly.
+logistic odds on modules {{ target {target} }}
+
+# Plain rules. A higher precision gives surer ones, and a higher support fewer.
+roughset rules on modules {{
+  target {target}
+  discretize mdl
+  reducts greedy
+  precision 0.7
+  support {support}
+}}
+"""
+_COMPARE = """
+# How well faults can be predicted on rows that a technique has not seen.
+compare techniques on modules {{
+  target {target}
+  transforms log
+  classifiers logistic, naive_bayes
+  validate kfold(5)
+}}
+"""
+_EFFORT_SPEC = """
+table typical on projects {{ select count(*), median({target}), max({target}){rate} }}
+
+# The traits that go together, with low, medium and high effort among them.
+focus traits on projects {{ noun "projects"; top 10 }}
+"""
+_CLASSES = """
+# The attributes that are needed, and rules from them.
+roughset rules on cases {{ target {target}; reducts greedy }}
+"""
+_DEFECTS = """
+# Gaps, copies, and whatever else would spoil the analysis.
+profile quality on defects
+
+# The values, and pairs of values, that are furthest from chance.
+focus review on defects {{
+  budget 120  # The minutes that the meeting has.
+
+  # After the meeting, keep what the team decided, by the item's key:
+  # verdict "KEY" {{ implication "..."; cause "..."; action "..." }}
+{baseline}
+}}
+"""
+_BASELINE = """
+  # To see whether an action worked, compare two periods:
+  # baseline {{ before year({date}) < 2020; after year({date}) >= 2020 }}"""
+
+
+def name_of(data: str) -> str:
+    """A name for the spec: the file's or, for a glob, its folder's."""
+    path = PurePath(data)
+    if os.path.exists(data) or not glob.has_magic(path.name):
+        return stem_of(path)
+    return re.sub(r"[*?\[\]]", "", path.parent.name) or "data"
+
+
+def draft(data: str, folder: Path) -> str:
+    """A commented spec that runs as it stands from `folder`."""
+    look = _Look.at(data)
+    name, question, body = _effort(look) or _modules(look) or _classes(look) or _defects(look)
+    path = data if os.path.isabs(data) or data.startswith("~") else os.path.relpath(data, folder)
+    title = quote(printable(f"{name_of(data)}: {question}"))
+    text = f"title {title}\n\ndata {name} from {quote(path)}{look.block}\n{body}"
+    return format_spec(Source("draft", text))
+
+
+@dataclass
+class _Look:
+    """What a first reading shows, and the settings of the data block so far."""
+
+    data: str
+    columns: list[Term]
+    values: Mapping[str, list[Any] | None]
+    rows: int
+    """Of a typical part."""
+    settings: list[str] = field(default_factory=list)
+
+    @classmethod
+    def at(cls, data: str) -> _Look:
+        with planned(Source(data, 'param _file = ""\ndata d from _file'), {"_file": data}) as plan:
+            found = plan.datasets["d"]
+            columns = [column for column in found.schema if column.role is Role.DATA]
+            (rows,) = found.database.row(sql.select([sql.count()], found.relation))
+            values = {column.name: found.values(column) for column in columns}
+            look = cls(data, [c for c in columns if not c.doubt], values, rows // len(found.parts))
+        for column in columns:
+            if doubt := column.doubt:
+                why = (
+                    f"# Set aside, since {quote(doubt.value)} {doubt.why}. To use it, {doubt.help}."
+                )
+                look.settings += [printable(why), f"text {column.spelled}; ignore {column.spelled}"]
+        return look
+
+    @property
+    def block(self) -> str:
+        return " {\n" + "\n".join(self.settings) + "\n}" if self.settings else ""
+
+    @property
+    def amounts(self) -> list[Term]:
+        numbers = [column for column in self.columns if column.type is Type.NUMBER]
+        return [c for c in numbers if (found := self.values[c.name]) is None or len(found) > 2]
+
+    def ignore_giveaways(self, target: str, named: list[str]) -> list[str]:
+        text = (
+            f'param _file = ""\ndata d from _file{self.block}\nprofile p on d {{ target {target} }}'
+        )
+        report = library.run(Source(self.data, text), params={"_file": self.data}, store=None)
+        found = [r["column"] for r in report["p"].tables["problems"] if r["problem"] == "giveaway"]
+        if leaks := list(dict.fromkeys([*named, *found])):
+            names = ", ".join(map(spell, leaks))
+            self.settings += ["# These would give the answer away.", f"ignore {names}"]
+        return leaks
+
+
+Kind = tuple[str, str, str]
+"""The data set's name, the question, and the analyses."""
+
+
+def _effort(look: _Look) -> Kind | None:
+    effort = next((column for column in look.amounts if _EFFORT.fullmatch(column.name)), None)
+    if effort is None:
+        return None
+    target, rate = effort.spelled, ""
+    leaks = look.ignore_giveaways(target, [])
+    if size := next(
+        (c for c in look.amounts if _SIZE.fullmatch(c.name) and c.name not in leaks), None
+    ):
+        rate = f", per_size = median({target} / {size.spelled})"
+    body = (_PROFILE + _EFFORT_SPEC).format(name="projects", target=target, rate=rate)
+    return "projects", "What drives effort?", body
+
+
+def _modules(look: _Look) -> Kind | None:
+    """A flag or a count of faults, in a table that is largely measures."""
+    named = [column for column in look.columns[::-1] if _FAULTS.fullmatch(column.name)]
+    targets = {column: found for column in named if (found := _target(column, look))}
+    varied = [c for c in look.columns if (found := look.values[c.name]) is None or len(found) > 1]
+    if not targets or 3 * len(look.amounts) < len(varied):
+        return None
+    faults, target = min(targets.items(), key=lambda pair: len(pair[1]))
+    if target.startswith("coalesce"):
+        look.settings.append(f"# {faults.spelled} is never 0, so an empty cell means no faults.")
+    others = [c.name for c in look.columns if c is not faults and _OF_FAULTS.search(c.name)]
+    look.ignore_giveaways(target, others)
+    template = _PROFILE + _MODULES + _COMPARE * (look.rows >= ROWS_TO_VALIDATE)
+    body = template.format(name="modules", target=target, support=max(1, look.rows // 100))
+    return "modules", "Which modules have faults, and why?", body
+
+
+def _target(column: Term, look: _Look) -> str | None:
+    values, name = look.values[column.name] or [], column.spelled
+    if len(values) < 2:
+        return None
+    if is_two_class(values):
+        return name
+    if column.type is not Type.NUMBER or not column.whole:
+        return None
+    if values[0] == 1 and column.name.casefold().endswith("count"):
+        return f"coalesce({name}, 0) > 0"
+    return f"{name} > 0" if values[0] == 0 else None
+
+
+def _classes(look: _Look) -> Kind | None:
+    """Categories called like a class, in the first or last column of a table with no dates."""
+    ends = [*look.columns[-1:], *look.columns[:1]]
+    found = [
+        c for c in ends if _CLASS.fullmatch(c.name) and 1 < len(look.values[c.name] or ()) < 31
+    ]
+    if not found or any(column.type is Type.DATE for column in look.columns):
+        return None
+    body = (_PROFILE + _CLASSES).format(name="cases", target=found[0].spelled)
+    return "cases", "What tells the classes apart?", body
+
+
+def _defects(look: _Look) -> Kind:
+    date = next((column for column in look.columns if column.type is Type.DATE), None)
+    baseline = _BASELINE.format(date=date.spelled) if date else ""
+    return "defects", "What is worth discussing?", _DEFECTS.format(baseline=baseline)
