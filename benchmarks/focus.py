@@ -3,8 +3,8 @@
     python benchmarks/focus.py [--rows N] [--folder DIR]
 
 The table has 20 text columns of 3 to 30 values. Both sides count every value and every pair of
-values and give their exact p-values, except that pandas is spared those: SciPy's would add minutes.
-pandas needs pyarrow, which also makes its text columns faster.
+values. Reducta also gives the exact p-values, which pandas is spared. pandas needs pyarrow (the
+extra `bench`), which also makes its text columns faster.
 """
 
 import argparse
@@ -26,7 +26,8 @@ def generate(folder, rows):
 
     sizes = [round(3 + 27 * at / 19) for at in range(20)]
     columns = ", ".join(
-        f"'value_' || floor({size} * pow(hash(i * 20 + {at}) % 1000003 / 1000003, 1.5))::int as a{at}"
+        f"'value_' || floor({size} * pow(hash(i * 20 + {at}) % 1000003 / 1000003, 1.5))::int "
+        f"as a{at}"
         for at, size in enumerate(sizes)
     )
     duckdb.sql(f"select {columns} from range({rows}) t(i)").write_parquet(str(folder / "d.parquet"))

@@ -27,6 +27,7 @@ class ColumnLayout(_Value):
     best: Direction | None = None
     extra: bool = False
     brief: bool = True
+    aside: bool = False
 
 
 class Layout(_Value):

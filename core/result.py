@@ -26,6 +26,8 @@ class Column:
     """Of second interest: the terminal leaves it out, and the page shows it on request."""
     brief: bool = True
     """Whether the terminal, which has less room than the page, shows it."""
+    aside: bool = False
+    """Shown under a row's first cell, where it has a value, and not as a column."""
     levels: tuple[str, ...] | None = None
     """The values that it can take, against which a later condition is checked."""
     like: Term | None = None
@@ -85,6 +87,8 @@ class Chart(BaseModel):
     """Named reference values."""
     shares: bool = False
     """Whether the values run from 0 to 1."""
+    reach: float | None = None
+    """The value at the end of a heat map's colours, so that several can share them."""
     part: str = ""
 
 

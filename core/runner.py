@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -15,11 +16,20 @@ from reducta.core.plan import Plan, Step
 from reducta.core.tasks import Tasks
 from reducta.core.terms import PROJECT, RELEASE
 from reducta.core.view import Data
+from reducta.spec.diagnostics import Code, fault
 
 
 def run_plan(plan: Plan, tasks: Tasks) -> report.Report:
+    inputs = [found for data in plan.datasets.values() for found in data.inputs]
+    with ThreadPoolExecutor(1) as beside:
+        hashing = beside.submit(lambda: [found.fingerprint for found in inputs])
+        done = {name: _run(step, tasks) for name, step in plan.steps.items()}
+        try:
+            hashing.result()
+        except OSError as error:
+            raise fault(Code.FILE, f"{error.filename} went away while it was read") from error
     keys = Keys(plan)
-    analyses = {name: _run(step, keys.of(name), tasks) for name, step in plan.steps.items()}
+    analyses = {name: a.model_copy(update={"key": keys.of(name)[:16]}) for name, a in done.items()}
     sources = {(PurePath(source.name).name, source.text): None for source in plan.program.prefixes}
     return report.Report(
         id=keys.report(),
@@ -35,7 +45,7 @@ def run_plan(plan: Plan, tasks: Tasks) -> report.Report:
     )
 
 
-def _run(step: Step, key: str, tasks: Tasks) -> report.AnalysisReport:
+def _run(step: Step, tasks: Tasks) -> report.AnalysisReport:
     named = replace(tasks, progress=lambda what, n: tasks.progress(f"{step.name}: {what}", n))
     data = Data(step.data, named, skipped=step.skipped)
     plugin = step.plugin
@@ -52,7 +62,7 @@ def _run(step: Step, key: str, tasks: Tasks) -> report.AnalysisReport:
     return report.AnalysisReport(
         kind=plugin.name,
         on=", ".join(step.data.needs) if step.data.name.endswith(": input") else step.data.name,
-        key=key[:16],
+        key="",
         passed=result.passed,
         blocking=result.blocking,
         findings=result.findings,
@@ -71,10 +81,7 @@ def layout_of(output: Output) -> report.Layout:
     return report.Layout(
         doc=output.table.doc,
         columns=[
-            report.ColumnLayout(
-                name=name, type=c.type, whole=c.whole, best=c.best, extra=c.extra, brief=c.brief
-            )
-            for name, c in columns
+            report.ColumnLayout.model_validate({"name": name, **vars(c)}) for name, c in columns
         ],
         key=[*part, *(names[own] for own in output.table.key)],
         part=part,

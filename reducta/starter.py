@@ -72,9 +72,6 @@ _CLASSES = """
 roughset rules on cases {{ target {target}; reducts greedy }}
 """
 _DEFECTS = """
-# Gaps, copies, and whatever else would spoil the analysis.
-profile quality on defects
-
 # The values, and pairs of values, that are furthest from chance.
 focus review on defects {{
   budget 120  # The minutes that the meeting has.
@@ -83,6 +80,9 @@ focus review on defects {{
   # verdict "KEY" {{ implication "..."; cause "..."; action "..." }}
 {baseline}
 }}
+
+# Gaps, copies, and whatever else would spoil the analysis.
+profile quality on defects
 """
 _BASELINE = """
   # To see whether an action worked, compare two periods:
@@ -177,7 +177,7 @@ def _modules(look: _Look) -> Kind | None:
     """A flag or a count of faults, in a table that is largely measures."""
     named = [column for column in look.columns[::-1] if _FAULTS.fullmatch(column.name)]
     targets = {column: found for column in named if (found := _target(column, look))}
-    varied = [c for c in look.columns if (found := look.values[c.name]) is None or len(found) > 1]
+    varied = [c for c in look.columns if (seen := look.values[c.name]) is None or len(seen) > 1]
     if not targets or 3 * len(look.amounts) < len(varied):
         return None
     faults, target = min(targets.items(), key=lambda pair: len(pair[1]))

@@ -35,7 +35,17 @@ def visible(layout: Layout, report: Report) -> list[ColumnLayout]:
     """The columns worth a reader's room: not those of the part, where there is only one."""
     parts = {(p.project, p.release) for data in report.data.values() for p in data.parts}
     lone = len(parts) <= 1 and len(layout.columns) > len(layout.part)
-    return [column for column in layout.columns if not (lone and column.name in layout.part)]
+    return [c for c in layout.columns if not c.aside and not (lone and c.name in layout.part)]
+
+
+def asides(layout: Layout, row: dict[str, Any]) -> list[str]:
+    """The lines that go under the row's first cell after those of its part."""
+    found = [column.name for column in layout.columns if column.aside and row[column.name]]
+    return [f"{name}: {shown(row[name])}" for name in found]
+
+
+def leading(layout: Layout) -> str:
+    return next((c.name for c in layout.columns if c.name not in layout.part), "")
 
 
 def extent(data: DataReport) -> str:

@@ -13,7 +13,7 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from reducta.core.report import AnalysisReport, ColumnLayout, Report
+from reducta.core.report import AnalysisReport, ColumnLayout, Layout, Report
 from reducta.core.wording import counted
 from reducta.reports import cells
 from reducta.reports.store import Version
@@ -34,9 +34,7 @@ def render_rows(report: Report, width: int = WIDTH, colour: bool = False) -> str
     """A report that is one list of records, at length."""
     (listing,) = report.analyses.values()
     columns = [c for c in cells.visible(listing.layouts["rows"], report) if not c.extra]
-    table = _table(
-        columns, listing.layouts["rows"].key, listing.tables["rows"], width, MOST_RECORDS
-    )
+    table = _table(columns, listing.layouts["rows"], listing.tables["rows"], width, MOST_RECORDS)
     return draw([_bullets(listing.findings, "*", "items"), "", *table], width, colour)
 
 
@@ -128,7 +126,7 @@ def _details(
             rows = tables[table]
             columns = [c for c in columns if c.best or any(row[c.name] is not None for row in rows)]
         yield from ("", _text(f"{name}.{table}", "bold"))
-        yield from _table(columns, layouts[table].key, tables[table], width)
+        yield from _table(columns, layouts[table], tables[table], width)
     others = [f"{t} ({len(rows):,})" for t, rows in tables.items() if rows and t not in main]
     notes = [
         *analysis.notes,
@@ -140,7 +138,7 @@ def _details(
 
 def _table(
     columns: Sequence[ColumnLayout],
-    key: Sequence[str],
+    layout: Layout,
     rows: Sequence[dict[str, Any]],
     width: int,
     most: int = MOST_ROWS,
@@ -151,11 +149,16 @@ def _table(
         return
     kept = rows if len(rows) <= most + 1 else rows[:most]
     texts = {c.name: [_clipped(cells.shown(row[c.name])) for row in kept] for c in columns}
+    if (first := cells.leading(layout)) in texts:
+        texts[first] = [
+            "\n".join([text, *map(_clipped, cells.asides(layout, row))])
+            for text, row in zip(texts[first], kept, strict=True)
+        ]
     needs = {
         name: min(26, max(map(cell_len, [*_header(name), *found]))) + 2
         for name, found in texts.items()
     }
-    lead = [c for c in columns if c.name in key] or list(columns[:1])
+    lead = [c for c in columns if c.name in layout.key] or list(columns[:1])
     if sum(needs[c.name] for c in lead) > 0.7 * width:
         lead = []
     blocks: list[list[ColumnLayout]] = [[]]
@@ -173,6 +176,13 @@ def _table(
         yield Padding(
             _text(f"({listed(left)} left out here; `--format json` has all)", "dim"), (0, 2)
         )
+
+
+def _cell(text: str) -> Text:
+    first, *asides = text.split("\n")
+    return Text("\n", overflow="fold").join(
+        [_text(first), *(_text(f"  {a}", "dim") for a in asides)]
+    )
 
 
 def _clipped(text: str) -> str:
@@ -202,5 +212,5 @@ def grid(
             header, justify="right" if right else "left", overflow="fold", no_wrap=short
         )
     for row in rows:
-        table.add_row(*map(_text, row))
+        table.add_row(*map(_cell, row))
     return Padding(table, (0, 0, 0, 2), expand=False)

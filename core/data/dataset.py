@@ -21,10 +21,15 @@ class Input:
     """What a report records of one source."""
 
     name: str
-    fingerprint: str
+    find_fingerprint: Callable[[], str]
     notes: Sequence[str] = ()
     reader: object = None
     """The reader's settings and version, as plain data."""
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Found only when asked for, since a large file takes seconds."""
+        return self.find_fingerprint()
 
 
 @dataclass(frozen=True)

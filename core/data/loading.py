@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from reducta.core import registry, sql
 from reducta.core.data.dataset import Dataset, Input, with_part_columns
@@ -113,15 +115,19 @@ def _raw_table(
     return source.function(reading, bound), [identity(bound), registry.package(Source, source.name)]
 
 
-def _fingerprint(table: RawTable, reading: Reading) -> str:
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _fingerprint(table: RawTable, reading: Reading) -> Callable[[], str]:
     """The SHA-256 of a file's bytes, or else of the fields and a digest of every row."""
     if reading.path and table.whole_file:
-        with reading.path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        return partial(_file_digest, reading.path)
     row = sql.call("json_array", sql.column(LINE), *map(cell, range(len(table.fields))))
     digest = sql.call("bit_xor", sql.call("md5_number", sql.cast(row, "VARCHAR")))
     rows = reading.database.row(sql.select([digest], table.relation))
-    return hashlib.sha256(repr((table.fields, rows)).encode()).hexdigest()
+    return hashlib.sha256(repr((table.fields, rows)).encode()).hexdigest
 
 
 def _declared(field: Field, settings: DataSettings) -> Field:

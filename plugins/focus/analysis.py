@@ -193,7 +193,10 @@ def _findings(tables: Mapping[str, Sequence[Row]], total: int, settings: Setting
             if not (row["verdict"] or "").startswith("dismissed"):
                 first.setdefault(names, row)
         for row in list(first.values())[: MOST_SAID[depth]]:
-            findings.append(row["sentence"] + " This may be chance." * (not row["significant"]))
+            judged = f" The team's verdict: {row['verdict']}." if row["verdict"] else ""
+            findings.append(
+                row["sentence"] + " This may be chance." * (not row["significant"]) + judged
+            )
     shown = [row for rows in tables.values() for row in rows]
     why = (
         f" fit a meeting of {counted(settings.budget, 'minute')}"

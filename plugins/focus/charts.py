@@ -32,13 +32,16 @@ def observed_against_expected(title: str, rows: Sequence[Row]) -> list[Chart]:
 def heat_maps(items: Items, chosen: np.ndarray, attributes: Sequence[Attribute]) -> list[Chart]:
     """The cross-table behind each of the first pairs of attributes in the cut."""
     pairs = list(dict.fromkeys(map(tuple, items.attributes[chosen[:500]].tolist())))[:MOST_MAPS]
+    reach = float(np.abs(items.difference[chosen]).max(initial=0))
     return [
-        _heat_map(items[(items.attributes == pair).all(axis=1)], *(attributes[at] for at in pair))
+        _heat_map(
+            reach, items[(items.attributes == pair).all(axis=1)], *(attributes[at] for at in pair)
+        )
         for pair in pairs
     ]
 
 
-def _heat_map(cells: Items, first: Attribute, second: Attribute) -> Chart:
+def _heat_map(reach: float, cells: Items, first: Attribute, second: Attribute) -> Chart:
     kept = []
     for axis in (0, 1):
         by_interest = cells.values[np.argsort(-np.abs(cells.difference), kind="stable"), axis]
@@ -60,4 +63,5 @@ def _heat_map(cells: Items, first: Attribute, second: Attribute) -> Chart:
         ],
         x_title=second.name,
         y_title=first.name,
+        reach=reach,
     )

@@ -29,8 +29,8 @@ def _items(doc: str, *sides: str) -> Table:
         "p": NUMBER,
         "p_adjusted": _EXTRA,
         "significant": replace(FLAG, brief=False),
-        "key": TEXT,
-        "verdict": TEXT,
+        "key": replace(TEXT, aside=True),
+        "verdict": replace(TEXT, aside=True),
         "sql": EXTRA_TEXT,
     }
     return Table(doc, columns, key=("key",))

@@ -70,23 +70,28 @@ def _read_at_once(grid: Grid, separator: str, options: Options) -> RawTable | No
         return None
     cells = [sql.named(trimmed(cell(place)), f"c{place}") for place in range(width)]
     relation = sql.select([*numbered(parquet_row()), *cells], packed)
-    suspect = sql.any_of(
-        [
-            sql.all_of(sql.is_null(cell(place)) for place in range(width)),
-            sql.all_of(
-                sql.operate(cell(p), "==", sql.literal(n)) for p, n in enumerate(grid.names) if n
-            ),
-            *(
-                sql.call("regexp_full_match", cell(p), sql.literal(TOTAL))
-                for p in range(min(2, width))
-            ),
-            # Python reads a quote after a space as a quote, and DuckDB may not.
-            *(sql.call("prefix", cell(place), sql.literal('"')) for place in range(width)),
-        ]
-    )
-    if reading.database.row(sql.select([sql.count(suspect)], relation))[0]:
+    if _needs_care(reading, packed, grid.names):
         return None
     return replace(grid.described(relation, separator), place="row")
+
+
+def _needs_care(reading: Reading, packed: sql.Sql, names: list[str]) -> bool:
+    """Whether a row is empty, the header again or a total, or has a quote after a space."""
+    cells = [trimmed(cell(place)) for place in range(len(names))]
+    again = [sql.operate(c, "==", sql.literal(n)) for c, n in zip(cells, names, strict=True) if n]
+    empty = [sql.is_null(c) for c in cells]
+    totals = [sql.call("regexp_full_match", c, sql.literal(TOTAL)) for c in cells[:2]]
+    quoted = [sql.call("prefix", c, sql.literal('"')) for c in cells]
+
+    def any_row(tests: list[sql.Sql]) -> list[bool]:
+        return list(
+            reading.database.row(sql.select([sql.call("bool_or", t) for t in tests], packed))
+        )
+
+    # Tests of one column run on its distinct values, so whole rows are tested only if need be.
+    first_empty, first_again, *others = any_row([empty[0], sql.all_of(again[:1]), *totals, *quoted])
+    rows = [sql.all_of(tests) for tests, may in ((empty, first_empty), (again, first_again)) if may]
+    return any(others) or bool(rows and any(any_row(rows)))
 
 
 def _checked(lines: Iterator[str], separator: str, reading: Reading) -> Iterator[Record]:

@@ -128,7 +128,7 @@ def _lines(axes: Axes, chart: Chart) -> list[Any]:
 def _heatmap(axes: Axes, chart: Chart) -> list[Any]:
     """Red is more than expected and blue less; the cells hold their counts."""
     shades = np.array([_floats(series.y) for series in chart.series])
-    reach = float(np.abs(shades).max()) or 1.0
+    reach = max(chart.reach or 0, float(np.abs(shades).max())) or 1.0
     shading = matplotlib.colormaps["RdBu_r"].resampled(21)
     mesh = axes.pcolormesh(shades, cmap=shading, vmin=-reach, vmax=reach, edgecolors="white")
     for row, series in enumerate(chart.series):

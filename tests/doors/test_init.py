@@ -40,7 +40,7 @@ def test_an_ambiguous_column_is_set_aside_with_the_way_to_settle_it(bench):
         bench, bench.write("d.csv", "when,kind\n01/02/2020,a\n03/04/2020,b\n03/04/2020,a\n")
     )
     assert "`dates day_first`" in text
-    assert kinds(report) == "profile focus"
+    assert kinds(report) == "focus profile"
 
 
 @pytest.mark.parametrize(
@@ -57,19 +57,19 @@ def test_an_ambiguous_column_is_set_aside_with_the_way_to_settle_it(bench):
             ["target RealBug\n", "ignore HeuBug, HeuBugCount, RealBugCount\n"],
         ),
         ("kamei_jit/columba.csv", "profile logistic roughset compare", ["target bug\n"]),
-        ("defect_records/hadoop_jira.csv", "profile focus", ["year(Created)"]),
-        ("defect_records/sei_tsp_defects.csv", "profile focus", []),
+        ("defect_records/hadoop_jira.csv", "focus profile", ["year(Created)"]),
+        ("defect_records/sei_tsp_defects.csv", "focus profile", []),
         (
             "defect_records/nasa_mdp/KC1_dynamic_defect_data.csv",
-            "profile focus",
+            "focus profile",
             ["text ENTRY_DATA"],
         ),
         ("effort/china.arff", "profile table focus", ["ignore N_effort", "median(Effort / AFP)"]),
         ("aptness/aptness.csv", "profile table focus", ["target work_hours"]),
         ("uci/vote.arff", "profile roughset", ["target Class"]),
         ("arff_variety/labor.arff", "profile roughset", ["target class"]),
-        ("excel/porter_siy_inspections.xls", "profile focus", []),
-        ("coseekmo/coseekmo-wtl.csv", "profile focus", []),
+        ("excel/porter_siy_inspections.xls", "focus profile", []),
+        ("coseekmo/coseekmo-wtl.csv", "focus profile", []),
     ],
 )
 def test_a_file_of_each_family_gets_a_spec_that_suits_it(bench, name, expected, lines):
