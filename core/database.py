@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import itertools
 import json
 import tempfile
@@ -56,7 +57,9 @@ class Database:
         return self._scratch / str(next(self._serial))
 
     def link(self, path: Path) -> Sql:
-        """An input file under a plain name, since DuckDB reads `g[1].csv` as a glob."""
+        """An input file. An odd name gets a link, since DuckDB reads `g[1].csv` as a glob."""
+        if not glob.has_magic(str(path.resolve())):
+            return sql.literal(str(path.resolve()))
         link = self.scratch_file()
         link.symlink_to(path.resolve())
         return sql.literal(str(link))

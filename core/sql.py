@@ -113,8 +113,16 @@ def code(value: Sql, labels: Sequence[str]) -> Sql:
     """The place of a label among the labels, from 0; missing for any other."""
     if not labels:
         return cast(exp.null(), "INTEGER")
-    kind = exp.DataType(this=exp.DataType.Type.ENUM, expressions=[literal(text) for text in labels])
-    return call("enum_code", exp.TryCast(this=value, to=kind))
+    return call("enum_code", exp.TryCast(this=value, to=_enum(labels)))
+
+
+def one_of(value: Sql, labels: Sequence[str]) -> Sql:
+    """The value as one of these labels; any other is an error."""
+    return exp.Cast(this=value, to=_enum(labels))
+
+
+def _enum(labels: Sequence[str]) -> Sql:
+    return exp.DataType(this=exp.DataType.Type.ENUM, expressions=[literal(text) for text in labels])
 
 
 def operate(left: Sql, operator: str, right: Sql) -> Sql:

@@ -82,7 +82,7 @@ class Data:
         """The first rows that meet the condition, for a judgement that needs no more."""
         relation = self.select([sql.everything()], where, limit=rows)
         part = self.part or Part("all")
-        head = replace(self.dataset, relation=relation, find_parts=lambda: [part])
+        head = replace(self.dataset, relation=relation, find_parts=lambda: [part], labels={})
         return replace(self, dataset=head)
 
     def losses(self, terms: Iterable[Term], where: Sql | None = None) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -65,6 +65,8 @@ class Dataset:
     """For each analysis that it stands on, the parts that were skipped, and why."""
     remarks: tuple[str, ...] = ()
     tallies: tuple[Tally, ...] = ()
+    labels: Mapping[str, frozenset[str]] = field(default_factory=dict)
+    """By key, all the values of those columns whose values are known without a query."""
     _values: dict[str, list[Any] | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -74,7 +76,8 @@ class Dataset:
     def step(self, what: str, query: Query, **changes: Any) -> Dataset:
         """The data set with one more query on top."""
         relation = self.database.define(f"{self.name}: {what}", query, view=True)
-        return replace(self, relation=relation, steps=(*self.steps, (relation, query)), **changes)
+        steps = (*self.steps, (relation, query))
+        return replace(self, relation=relation, steps=steps, **{"labels": {}, **changes})
 
     def tally(self, query: Query, say: Callable[[int], str]) -> Dataset:
         return replace(self, tallies=(*self.tallies, Tally(query, say)))
@@ -90,6 +93,8 @@ class Dataset:
                 part.project if term.key == PROJECT else part.release for part in self.find_parts()
             ]
             return sorted(set(filter(None, names))) or None
+        if term.key in self.labels:
+            return sorted(self.labels[term.key])
         if not self.ready or term.aggregate:
             return None
         text = sql.render(term.sql)

@@ -119,8 +119,9 @@ def _add(data: Dataset, terms: dict[str, Term]) -> Dataset:
     if all(values[key] is value for key, value in kept.items()):
         listed = [sql.everything(), *listed[len(kept) :]]
     schema = with_part_columns(schema, data.released, data.release_order)
+    labels = {key: found for key, found in data.labels.items() if values[key] is kept[key]}
     query = sql.select(listed, before.relation)
-    return data.step("derive", query, schema=schema, remarks=tuple(remarks))
+    return data.step("derive", query, schema=schema, remarks=tuple(remarks), labels=labels)
 
 
 def tally_losses(data: Dataset, names: Sequence[str]) -> Dataset:

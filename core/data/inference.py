@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 
 from reducta.core import sql
 from reducta.core.data import dates, numbers
-from reducta.core.data.cells import MAX_LABELS, Habits, Verdict, is_version_name, judge
+from reducta.core.data.cells import MAX_LABELS, Habits, Labels, Verdict, is_version_name, judge
 from reducta.core.data.options import DataSettings
 from reducta.core.data.raw import LINE, Field, RawTable, Reading, cell
 from reducta.core.sql import Sql
@@ -31,6 +31,8 @@ class Typed:
 
     term: Term
     written: Sql | None = None
+    labels: frozenset[str] | None = None
+    """All its values, where reading has seen them."""
 
 
 def infer(
@@ -86,7 +88,7 @@ class _Evidence:
             place: Counter(filter(None, values))
             for place, values in zip(places, columns, strict=True)
         }
-        self.partial = set(places) if len(rows) == SAMPLE_ROWS else set()
+        self.partial = set(places) - table.closed if len(rows) == SAMPLE_ROWS else set()
         """The columns of which some values are not among the evidence."""
         self._apply_date_format()
         for place, counts in self.counts.items():
@@ -211,7 +213,12 @@ def _column(field: Field, place: int, verdict: Verdict | None, evidence: _Eviden
         versions=verdict.versions,
         doubt=verdict.doubt and _placed(verdict.doubt, place, evidence),
     )
-    return Typed(term, term.sql if term.type is Type.TEXT else written)
+    if term.type is not Type.TEXT:
+        return Typed(term, written)
+    form = verdict.form
+    return Typed(
+        term, term.sql, frozenset(form.spellings.values()) if isinstance(form, Labels) else None
+    )
 
 
 def _placed(doubt: Doubt, place: int, evidence: _Evidence) -> Doubt:

@@ -25,7 +25,7 @@ from reducta.core.scope import Scope, gather
 from reducta.core.settings.binding import bind, constant
 from reducta.core.settings.model import identity
 from reducta.core.settings.techniques import as_settings
-from reducta.core.terms import PROJECT, RELEASE, ROW, Type
+from reducta.core.terms import PROJECT, RELEASE, ROW, Schema, Type
 from reducta.spec.diagnostics import Code, fault, suggest
 from reducta.spec.syntax import Name, Named, Pattern, Setting
 
@@ -68,8 +68,14 @@ def load(
         inputs=tuple(found for _, found in read),
         needs=tuple(data.name for data in earlier),
         gaps=tuple(gap for data in earlier for gap in data.gaps),
+        labels=_labels(pieces[0], schema) if len(pieces) == 1 else {},
         remarks=tuple(notes),
     )
+
+
+def _labels(piece: Piece, schema: Schema) -> dict[str, frozenset[str]]:
+    pairs = zip(schema, piece.columns, strict=True)
+    return {str(term.key): typed.labels for term, typed in pairs if typed.labels is not None}
 
 
 def _read(

@@ -50,6 +50,8 @@ class RawTable:
     """How the source was read, where there was a choice."""
     place: Literal["line", "row"] = "line"
     separator: str = ","
+    closed: frozenset[int] = frozenset()
+    """The columns that are known to have no values but those of their first rows."""
     whole_file: bool = True
     """Whether the bytes of its file, if it has one, decide its rows."""
     streamed: bool = False

@@ -61,10 +61,13 @@ class Matrix:
 
 def labels_of(data: Data, terms: Sequence[Term], where: Sql | None = None) -> list[list[str]]:
     """The labels that each term takes, in order."""
-    if not terms:
-        return []
-    found = data.row(data.select([sql.call("list", sql.distinct(t.sql)) for t in terms], where))
-    return [_ordered(term, values or []) for term, values in zip(terms, found, strict=True)]
+    whole = where is None and len(data.dataset.parts) == 1
+    known = data.dataset.labels if whole else {}
+    lists = {t: sql.call("list", sql.distinct(t.sql)) for t in terms if t.key not in known}
+    found = dict(
+        zip(lists, data.row(data.select(lists.values(), where)) if lists else (), strict=True)
+    )
+    return [_ordered(t, list((found[t] if t in found else known[str(t.key)]) or ())) for t in terms]
 
 
 def _ordered(term: Term, values: list[Any]) -> list[str]:

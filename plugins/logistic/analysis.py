@@ -13,7 +13,7 @@ from reducta.plugins.logistic import findings
 from reducta.plugins.logistic.building import Building, build_model
 from reducta.plugins.logistic.describing import Names
 from reducta.plugins.logistic.model import Model
-from reducta.plugins.logistic.plugin import PREDICTION, Settings
+from reducta.plugins.logistic.plugin import PREDICTION, Settings, screen_level
 from reducta.plugins.logistic.sample import checked_sample
 from reducta.plugins.logistic.screen import screen_attribute
 
@@ -21,7 +21,7 @@ from reducta.plugins.logistic.screen import screen_attribute
 def analyse(data: Data, settings: Settings) -> Result:
     outcome = read_outcome(data, settings.target, settings.weight, two_class=True)
     attributes = read_attributes(data, settings.select, outcome)
-    built = settings.select.starred or settings.screen is not None
+    built = settings.select.starred or bool(settings.screen)
     try:
         building = _fit(attributes.matrix, outcome, settings, built)
     except ValueError as error:
@@ -78,7 +78,7 @@ def _fit(matrix: Matrix, outcome: Outcome, settings: Settings, built: bool) -> B
         outcome.y,
         categorical=matrix.categorical,
         weights=outcome.weights,
-        screen=settings.screen or settings.significance,
+        screen=screen_level(settings),
         enter=settings.significance,
     )
     model = Model(sample, found.model.terms, firth=True) if settings.firth else found.model

@@ -14,7 +14,7 @@ Level = Annotated[float, Field(gt=0, le=1)]
 _THRESHOLD = "Flag a row whose probability is above this; `rate` is the share of faulty rows."
 _SCREEN = (
     "Build a model from the attributes whose p, alone, is at most this. With `*` a model is "
-    "always built, and this is `significance` unless set."
+    "always built. With no number, the level is `significance`."
 )
 _SIGNIFICANCE = "The p at which a term enters a model; it leaves above twice that."
 
@@ -25,7 +25,7 @@ class Settings(api.Settings):
     weight: api.Amount | None = Field(
         None, description="How often each row counts in the fit, such as its faults; 0 counts as 1."
     )
-    screen: Level | None = Field(None, description=_SCREEN)
+    screen: Level | bool = Field(False, description=_SCREEN)
     significance: api.Probability = Field(0.05, description=_SIGNIFICANCE)
     threshold: Threshold = Field(0.5, description=_THRESHOLD)
     confidence: api.Probability = Field(0.95, description="The level of the intervals.")
@@ -158,8 +158,12 @@ def analysis(data: Data, settings: Settings) -> Result:
 
 class Options(api.Settings):
     threshold: Threshold = Field(0.5, description=_THRESHOLD)
-    screen: Level | None = Field(None, description=_SCREEN)
+    screen: Level | bool = Field(False, description=_SCREEN)
     significance: api.Probability = Field(0.05, description=_SIGNIFICANCE)
+
+
+def screen_level(settings: Settings | Options) -> float:
+    return settings.significance if isinstance(settings.screen, bool) else settings.screen
 
 
 @api.classifier("logistic", Options)
@@ -171,8 +175,8 @@ def classifier(options: Options, context: api.Context) -> Any:
     from reducta.plugins.logistic.estimator import LogisticClassifier
 
     return LogisticClassifier(
-        build=options.screen is not None or not context.named,
-        screen=options.screen or options.significance,
+        build=bool(options.screen) or not context.named,
+        screen=screen_level(options),
         significance=options.significance,
         threshold=options.threshold,
         categorical=context.categorical,

@@ -6,14 +6,12 @@ import csv
 import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Annotated
 
-from reducta.core.api import Field, RawTable, Reading, source, sql
-from reducta.core.data.raw import cell, numbered, parquet_row, read_csv, trimmed
+from reducta.core.api import Field, RawTable, Reading, source
 from reducta.plugins.sources.csv_layout import Record, find_separator, records
-from reducta.plugins.sources.grid import HEAD_ROWS, TOTAL, Grid, GridSettings
-from reducta.spec.diagnostics import ReductaError
+from reducta.plugins.sources.grid import HEAD_ROWS, Grid, GridSettings
+from reducta.plugins.sources.large_csv import read_at_once
 
 MAX_CELL = 2**20
 
@@ -51,47 +49,9 @@ def read(reading: Reading, options: Options) -> RawTable:
             notes.append(f"cells are separated by {_WORDS[separator]}")
         grid = Grid(reading, options, notes)
         rows = grid.open(_checked(itertools.chain(head, text), separator, reading))
-        quick = _read_at_once(grid, separator, options) if reading.large else None
-        return quick or grid.table(rows, separator)
-
-
-def _read_at_once(grid: Grid, separator: str, options: Options) -> RawTable | None:
-    """A large file by DuckDB alone, which is far quicker, unless a row needs more care."""
-    reading, width = grid.reading, len(grid.names)
-    plain = not (options.encoding or options.footer or reading.file.suffix.lower() == ".gz")
-    if not plain or separator == " " or not grid.first_line:
-        return None
-    columns = {f"c{place}": "VARCHAR" for place in range(width)}
-    path, skip = reading.database.link(reading.file), sql.literal(grid.first_line - 1)
-    try:
-        text = read_csv(path, columns, separator, skip=skip)
-        packed = reading.packed(sql.select([sql.everything()], text))
-    except ReductaError:
-        return None
-    cells = [sql.named(trimmed(cell(place)), f"c{place}") for place in range(width)]
-    relation = sql.select([*numbered(parquet_row()), *cells], packed)
-    if _needs_care(reading, packed, grid.names):
-        return None
-    return replace(grid.described(relation, separator), place="row")
-
-
-def _needs_care(reading: Reading, packed: sql.Sql, names: list[str]) -> bool:
-    """Whether a row is empty, the header again or a total, or has a quote after a space."""
-    cells = [trimmed(cell(place)) for place in range(len(names))]
-    again = [sql.operate(c, "==", sql.literal(n)) for c, n in zip(cells, names, strict=True) if n]
-    empty = [sql.is_null(c) for c in cells]
-    totals = [sql.call("regexp_full_match", c, sql.literal(TOTAL)) for c in cells[:2]]
-    quoted = [sql.call("prefix", c, sql.literal('"')) for c in cells]
-
-    def any_row(tests: list[sql.Sql]) -> list[bool]:
-        return list(
-            reading.database.row(sql.select([sql.call("bool_or", t) for t in tests], packed))
-        )
-
-    # Tests of one column run on its distinct values, so whole rows are tested only if need be.
-    first_empty, first_again, *others = any_row([empty[0], sql.all_of(again[:1]), *totals, *quoted])
-    rows = [sql.all_of(tests) for tests, may in ((empty, first_empty), (again, first_again)) if may]
-    return any(others) or bool(rows and any(any_row(rows)))
+        plain = not (options.encoding or options.footer or reading.file.suffix.lower() == ".gz")
+        at_once = reading.large and plain and separator != " " and grid.first_line > 0
+        return (read_at_once(grid, separator) if at_once else None) or grid.table(rows, separator)
 
 
 def _checked(lines: Iterator[str], separator: str, reading: Reading) -> Iterator[Record]:

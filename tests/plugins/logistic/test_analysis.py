@@ -106,7 +106,7 @@ def test_a_model_is_built_only_from_a_star_or_with_screen(bench):
     named = "target faults > 0; select comments, complexity"
     terms = [
         column(bench.analyse(ATLAS, "logistic", settings).tables["coefficients"], "term")[1:]
-        for settings in (named, f"{named}; screen 0.05", "target faults > 0; select co*")
+        for settings in (named, f"{named}; screen", "target faults > 0; select co*")
     ]
     assert terms[:2] == [["comments", "complexity"], ["complexity"]]
     assert set(terms[2]) == {"component", "complexity", "comments"}

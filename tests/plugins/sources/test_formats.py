@@ -6,7 +6,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
-from reducta.core.data import raw
+from reducta.core.data import inference, raw
 from tests.support import ATLAS, public
 
 ROWS = [
@@ -132,3 +132,13 @@ def test_nasas_raw_tables_are_joined_with_no_script(bench):
         assert list(found[name].fillna("")) == list(joined[name].fillna(""))
     assert report.data["defects"].notes == ["5 rows found no match in `kinds`"]
     assert len(report["f"].tables["two_way"]) == 47
+
+
+@pytest.mark.parametrize("late", ["open", "OPEN", "new", "n/a", "", ' "a,b"'])
+def test_a_late_value_in_a_large_file_is_read_as_in_a_small_one(bench, monkeypatch, late):
+    text = "n,state,size\n" + "".join(f"{n},{('open', 'done')[n % 2]},{n % 2}\n" for n in range(40))
+    text += f"40,{late},{2.5 if late == 'new' else 1}\n"
+    expected = bench.rows(text)
+    monkeypatch.setattr(raw, "LARGE_BYTES", 100)
+    monkeypatch.setattr(inference, "SAMPLE_ROWS", 20)
+    assert bench.rows(text) == expected
