@@ -93,7 +93,7 @@ class Dataset:
                 part.project if term.key == PROJECT else part.release for part in self.find_parts()
             ]
             return sorted(set(filter(None, names))) or None
-        if term.key in self.labels:
+        if term.key and term.key in self.labels:
             return sorted(self.labels[term.key])
         if not self.ready or term.aggregate:
             return None
