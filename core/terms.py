@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -169,7 +170,7 @@ class Schema:
     def matching(self, name: str) -> list[Term]:
         """The column of that name or, failing that, those of that name in any letter case."""
         exact = [column for column in self.columns if column.name == name]
-        return exact or [c for c in self.columns if c.name.casefold() == name.casefold()]
+        return exact or [c for c in self.columns if folded(c.name) == folded(name)]
 
     def find(self, name: str, span: Span | None = None) -> Term:
         found = self.matching(name)
@@ -203,6 +204,11 @@ def free_name(name: str, taken: Container[str]) -> str:
 
 def _numbered(name: str, first: int) -> Iterable[str]:
     return itertools.chain([name], (f"{name}_{number}" for number in itertools.count(first)))
+
+
+def folded(text: str) -> str:
+    """Text to compare whatever its letter case, or the way its accents are stored."""
+    return unicodedata.normalize("NFC", text).casefold()
 
 
 def label(value: object) -> str:

@@ -12,7 +12,7 @@ from reducta.core import sql
 from reducta.core.data import dates, numbers
 from reducta.core.data.raw import Field
 from reducta.core.sql import Sql
-from reducta.core.terms import Doubt, Type
+from reducta.core.terms import Doubt, Type, folded
 from reducta.spec.diagnostics import listed
 from reducta.spec.syntax import quote, spell
 
@@ -119,19 +119,19 @@ def _as_labels(field: Field, values: list[str], counts: Counter[str]) -> Verdict
         return Verdict(Type.TEXT, versions=versions)
     if not field.levels and {value.lower() for value in values} <= {"true", "false"}:
         return Verdict(Type.BOOLEAN, Truths({value: value for value in values}))
-    usual = {level.casefold(): level for level in field.levels or ()}
+    usual = {folded(level): level for level in field.levels or ()}
     for value in sorted(values, key=lambda value: (-counts[value], value)):
-        usual.setdefault(value.casefold(), value)
+        usual.setdefault(folded(value), value)
     # In codes of one letter, and in names that seldom recur, case may carry meaning.
     recurring = 2 * len(usual) <= sum(counts[value] for value in values) or len(usual) <= 3
     wordy = max(map(len, usual), default=0) > 1 or set(usual) in ({"y", "n"}, {"t", "f"})
     merge = bool(field.levels) or (recurring and wordy)
     spellings = {
-        value: usual[value.casefold()] if merge and value not in (field.levels or ()) else value
+        value: usual[folded(value)] if merge and value not in (field.levels or ()) else value
         for value in values
     }
     changed = [f"{quote(old)} as {quote(new)}" for old, new in spellings.items() if old != new]
-    note = f"letter case is evened out, reading {listed(changed, 3)}" if changed else None
+    note = f"spellings are evened out, reading {listed(changed, 3)}" if changed else None
     return Verdict(Type.TEXT, Labels(spellings), versions=versions, note=note)
 
 

@@ -19,7 +19,7 @@ from reducta.core.expressions.operands import (
 )
 from reducta.core.scope import Scope
 from reducta.core.sql import Sql
-from reducta.core.terms import CLEAN_LABELS, FAULTY_LABELS, Term, Type, label
+from reducta.core.terms import CLEAN_LABELS, FAULTY_LABELS, Term, Type, folded, label
 from reducta.core.versions import in_version_order, version_of
 from reducta.spec.diagnostics import Code, fault, listed, suggest
 from reducta.spec.syntax import Node, Number, Text, quote
@@ -146,7 +146,7 @@ def _known(column: Operand, written: str, constant: Operand, scope: Scope) -> st
     labels = _labels(column.term, scope)
     if labels is None or written in labels:
         return written
-    alike = [found for found in labels if found.casefold() == written.casefold()]
+    alike = [found for found in labels if folded(found) == folded(written)]
     if len(alike) == 1:
         return alike[0]
     message = f"`{column.node.text}` is never {quote(written)}"

@@ -14,11 +14,14 @@ from reducta.plugins.sources.values import is_amount, text_of
 from reducta.spec.diagnostics import suggest
 
 MAX_UNPACKED_BYTES = 2**30
+COVER_CELLS = 20
+"""A sheet with no more cells is a cover, if a later one has over three times as many."""
 
 
 class Options(GridSettings):
     sheet: str | Count | None = Field(
-        None, description="A sheet's name, or its number from 1. If not set, the first with cells."
+        None,
+        description="A sheet's name, or its number from 1. By default the first past any cover.",
     )
 
 
@@ -73,7 +76,14 @@ def _sheet(book: Any, wanted: str | int | None, reading: Reading) -> tuple[str, 
     if not candidates:
         help = suggest(str(wanted), names, "its sheets are")
         raise reading.fault(f'has no sheet "{wanted}"', help=help)
+    best: tuple[int, str, list[list[Any]]] = (0, "", [])
     for name in candidates:
-        if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
-            return name, rows
-    raise reading.fault(f"has no rows of data in {listed(candidates)}")
+        rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        size = sum(value != "" for row in rows for value in row)
+        if size > 3 * best[0]:
+            best = size, name, rows
+        if best[0] > COVER_CELLS:
+            break
+    if not best[0]:
+        raise reading.fault(f"has no rows of data in {listed(candidates)}")
+    return best[1:]

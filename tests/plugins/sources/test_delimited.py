@@ -125,6 +125,7 @@ def test_the_report_says_how_a_file_was_read(bench):
         ("TRUE false", [True, False]),
         ("yes no", ["yes", "no"]),
         ("High high High low", ["High", "High", "High", "low"]),
+        ("caf\u00e9 cafe\u0301 caf\u00e9", ["caf\u00e9"] * 3),
         ("a A b B", ["a", "A", "b", "B"]),
         ("1 NaN inf", [1, None, None]),
         (

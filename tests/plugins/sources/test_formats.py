@@ -83,6 +83,15 @@ def test_a_sheet_of_a_workbook(bench, workbook, sheet):
     )
 
 
+def test_a_cover_sheet_is_passed_over(bench):
+    with pd.ExcelWriter("d.xlsx") as writer:
+        pd.DataFrame({"Export": ["made on Monday"]}).to_excel(
+            writer, sheet_name="About", index=False
+        )
+        pd.DataFrame(ROWS).to_excel(writer, sheet_name="Defects", index=False)
+    assert bench.rows(bench.folder / "d.xlsx") == ROWS
+
+
 def test_a_wrong_sheet_or_ending_is_named(bench, workbook):
     assert "did you mean `Titled`?" in bench.fault(bench.rows, workbook, data='sheet "Title"')
     assert "is a workbook" in bench.fault(bench.rows, bench.write("d.csv", workbook.read_bytes()))
