@@ -58,10 +58,15 @@ def _part(row: dict[str, Any], columns: Sequence[str]) -> Part | None:
     return Part(project, release, every_release=release is None) if project else None
 
 
+def _loosely(name: str) -> str:
+    """Whatever the spacing, the letter case, and the order of the parts of a key."""
+    return ",".join(sorted(re.sub(r"\s", "", name).casefold().split(",")))
+
+
 def find_items(report: Report, wanted: str) -> list[Item]:
     """The item of that place or name, in each part that has it."""
     items = _items(report)
-    for same in (str.strip, lambda text: re.sub(r"\s", "", text).casefold()):
+    for same in (str.strip, _loosely):
         if found := [item for item in items if same(wanted) in (same(item.place), same(item.name))]:
             break
     else:

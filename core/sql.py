@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import date
 
 import sqlglot
@@ -90,10 +90,17 @@ def array(items: Iterable[Value | Sql]) -> Sql:
     return exp.Array(expressions=[i if isinstance(i, Sql) else literal(i) for i in items])
 
 
+def each_item(items: Sql, function: Callable[[Sql], Sql]) -> Sql:
+    return call("list_transform", items, _lambda(function))
+
+
 def known_items(items: Sql) -> Sql:
     """A list without its missing items."""
-    known = exp.Lambda(this=is_known(exp.var("item")), expressions=[exp.var("item")], colon=True)
-    return call("list_filter", items, known)
+    return call("list_filter", items, _lambda(is_known))
+
+
+def _lambda(function: Callable[[Sql], Sql]) -> Sql:
+    return exp.Lambda(this=function(exp.var("item")), expressions=[exp.var("item")], colon=True)
 
 
 def struct(fields: Mapping[str, str]) -> Sql:

@@ -246,13 +246,19 @@ def init(
         Path | None,
         typer.Option(dir_okay=False, help="Where to write the spec; by default NAME.reducta here."),
     ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--with", metavar="SETTING", help="A setting of the data block, such as 'sheet 2'."
+        ),
+    ] = None,
 ) -> None:
     """Look at a data file, and write a spec that suits it. No file is overwritten."""
     from reducta import starter
     from reducta.reports.files import write_whole
 
     path = out or Path(f"{starter.name_of(data)}.reducta")
-    text = starter.draft(data, path.parent)
+    text = starter.draft(data, path.parent, settings or ())
     console.write(text)
     if not path.exists():
         write_whole(path, text)

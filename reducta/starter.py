@@ -5,22 +5,25 @@ from __future__ import annotations
 import glob
 import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path, PurePath
 from typing import Any
 
 from reducta import library
 from reducta.core import sql
+from reducta.core.data.dataset import Dataset
 from reducta.core.data.parts import stem_of
 from reducta.core.planner import planned
 from reducta.core.settings.targets import is_two_class
 from reducta.core.terms import Role, Term, Type
-from reducta.spec.diagnostics import Source, printable
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, printable
 from reducta.spec.formatter import format_spec
 from reducta.spec.syntax import quote, spell
 
 ROWS_TO_VALIDATE = 30
+MOST_NOTES = 5
 
 _FAULTS = re.compile(
     r"(?i)(is_?|has_?|real|num_?|n_?)?(bug(s|gy)?|defect(s|ive)?|fault(s|y)?)(_?count|[0-9_]*)"
@@ -86,7 +89,7 @@ profile quality on defects
 """
 _BASELINE = """
   # To see whether an action worked, compare two periods:
-  # baseline {{ before year({date}) < 2020; after year({date}) >= 2020 }}"""
+  # baseline {{ before {date} < "{day}"; after {date} >= "{day}" }}"""
 
 
 def name_of(data: str) -> str:
@@ -97,14 +100,25 @@ def name_of(data: str) -> str:
     return re.sub(r"[*?\[\]]", "", path.parent.name) or "data"
 
 
-def draft(data: str, folder: Path) -> str:
-    """A commented spec that runs as it stands from `folder`."""
-    look = _Look.at(data)
+def draft(data: str, folder: Path, settings: Sequence[str] = ()) -> str:
+    """A commented spec that runs as it stands from `folder`. `settings` go in its data block."""
+    try:
+        look = _Look.at(data, settings)
+    except ReductaError as error:
+        raise ReductaError(*map(_for_the_shell, error.diagnostics)) from None
     name, question, body = _effort(look) or _modules(look) or _classes(look) or _defects(look)
     path = data if os.path.isabs(data) or data.startswith("~") else os.path.relpath(data, folder)
     title = quote(printable(f"{name_of(data)}: {question}"))
     text = f"title {title}\n\ndata {name} from {quote(path)}{look.block}\n{body}"
     return format_spec(Source("draft", text))
+
+
+def _for_the_shell(found: Diagnostic) -> Diagnostic:
+    """There is no spec yet to point at, or to put a setting in."""
+    way = "; `init` takes such a setting as `--with 'SETTING'`" * (
+        found.code == Code.DATA and "`" in (found.help or "")
+    )
+    return replace(found, span=None, help=found.help and found.help + way)
 
 
 @dataclass
@@ -116,16 +130,22 @@ class _Look:
     values: Mapping[str, list[Any] | None]
     rows: int
     """Of a typical part."""
-    settings: list[str] = field(default_factory=list)
+    settings: list[str]
+    midway: tuple[Term, date] | None = None
+    """The date that is most often filled in, and its median."""
 
     @classmethod
-    def at(cls, data: str) -> _Look:
-        with planned(Source(data, 'param _file = ""\ndata d from _file'), {"_file": data}) as plan:
+    def at(cls, data: str, settings: Sequence[str]) -> _Look:
+        look = cls(data, [], {}, 0, list(settings))
+        with planned(*look.spec("")) as plan:
             found = plan.datasets["d"]
             columns = [column for column in found.schema if column.role is Role.DATA]
             (rows,) = found.database.row(sql.select([sql.count()], found.relation))
-            values = {column.name: found.values(column) for column in columns}
-            look = cls(data, [c for c in columns if not c.doubt], values, rows // len(found.parts))
+            look.columns = [column for column in columns if not column.doubt]
+            look.values = {column.name: found.values(column) for column in columns}
+            look.rows, look.midway = rows // len(found.parts), _midway(found, look.columns)
+            notes = dict.fromkeys(note for each in found.inputs for note in each.notes)
+        look.settings[:0] = [printable(f"# As read, {note}.") for note in list(notes)[:MOST_NOTES]]
         for column in columns:
             if doubt := column.doubt:
                 why = (
@@ -133,6 +153,10 @@ class _Look:
                 )
                 look.settings += [printable(why), f"text {column.spelled}; ignore {column.spelled}"]
         return look
+
+    def spec(self, analyses: str) -> tuple[Source, dict[str, str]]:
+        text = f'param _file = ""\ndata d from _file{self.block}\n{analyses}'
+        return Source(self.data, text), {"_file": self.data}
 
     @property
     def block(self) -> str:
@@ -144,15 +168,24 @@ class _Look:
         return [c for c in numbers if (found := self.values[c.name]) is None or len(found) > 2]
 
     def ignore_giveaways(self, target: str, named: list[str]) -> list[str]:
-        text = (
-            f'param _file = ""\ndata d from _file{self.block}\nprofile p on d {{ target {target} }}'
-        )
-        report = library.run(Source(self.data, text), params={"_file": self.data}, store=None)
+        source, params = self.spec(f"profile p on d {{ target {target} }}")
+        report = library.run(source, params=params, store=None)
         found = [r["column"] for r in report["p"].tables["problems"] if r["problem"] == "giveaway"]
         if leaks := list(dict.fromkeys([*named, *found])):
             names = ", ".join(map(spell, leaks))
             self.settings += ["# These would give the answer away.", f"ignore {names}"]
         return leaks
+
+
+def _midway(data: Dataset, columns: Sequence[Term]) -> tuple[Term, date] | None:
+    found = []
+    for column in (column for column in columns if column.type is Type.DATE):
+        middle = sql.call("quantile_disc", sql.cast(column.sql, "DATE"), sql.literal(0.5))
+        known, day = data.database.row(
+            sql.select([sql.call("count", column.sql), middle], data.relation)
+        )
+        found += [(known, column, day)] * bool(known)
+    return max(found, key=lambda each: each[0])[1:] if found else None
 
 
 Kind = tuple[str, str, str]
@@ -216,6 +249,7 @@ def _classes(look: _Look) -> Kind | None:
 
 
 def _defects(look: _Look) -> Kind:
-    date = next((column for column in look.columns if column.type is Type.DATE), None)
-    baseline = _BASELINE.format(date=date.spelled) if date else ""
+    baseline = (
+        _BASELINE.format(date=look.midway[0].spelled, day=look.midway[1]) if look.midway else ""
+    )
     return "defects", "What is worth discussing?", _DEFECTS.format(baseline=baseline)

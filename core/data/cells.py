@@ -16,7 +16,7 @@ from reducta.core.terms import Doubt, Type, folded
 from reducta.spec.diagnostics import listed
 from reducta.spec.syntax import quote, spell
 
-MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N")
+MISSING = ("?", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "---", "\\N")
 MISSING_AMOUNT = (
     *("-", "--", "\u2013", "\u2014", ".", "na", "n.a.", "NaT"),
     *("inf", "-inf", "Inf", "-Inf", "Infinity", "-Infinity"),
@@ -161,14 +161,15 @@ def _as_numbers(field: Field, values: list[str], habits: Habits) -> Verdict | No
 
 
 def _are_versions(name: str, values: Collection[str]) -> bool:
-    """A column called like a version, or one that tells `1.1` from `1.10`."""
+    """A column called like a version, or one with both `1.9` and `1.10`, whose 0 is no padding."""
     if is_version_name(name) and any(map(_VERSION.fullmatch, values)):
         return True
     if not all(re.fullmatch(r"[0-9]+\.(0|[1-9][0-9]?)", value) for value in values):
         return False
     minors = [int(value.partition(".")[2]) for value in values]
     known = set(values)
-    return max(minors) < 40 and any(value + "0" in known for value in values)
+    follows = any(f"{v[:-3]}.{n}" in known for v in values if v.endswith(".10") for n in (1, 9, 11))
+    return follows and min(minors) < 10 and max(minors) < 40
 
 
 def _as_dates(field: Field, values: list[str], habits: Habits) -> Verdict | None:

@@ -158,6 +158,15 @@ def _piece(operands: Sequence[Operand], _: Scope) -> Term:
     return combine(sql.call("nullif", found, sql.literal("")), Type.TEXT, [text, separator, place])
 
 
+def _split(operands: Sequence[Operand], _: Scope) -> Term:
+    text, separator = (operand.term for operand in operands)
+    pieces = sql.call("string_split", as_text(text), as_text(separator))
+    items = sql.each_item(
+        pieces, lambda item: sql.call("nullif", sql.call("trim", item), sql.literal(""))
+    )
+    return combine(sql.known_items(items), Type.LIST, [text, separator])
+
+
 def _date(operand: Operand) -> Sql:
     if operand.term.type not in (Type.DATE, Type.NOTHING):
         raise operand.wrong("a date")
@@ -247,6 +256,7 @@ FUNCTIONS = {
         ),
         Function("ends_with", "text, end", "A test of the end.", _textual("suffix", Type.BOOLEAN)),
         Function("piece", "text, separator, n", "The nth piece; -1 is the last.", _piece),
+        Function("split", "text, separator", "A list of the pieces, trimmed.", _split),
         Function("year", "date", "The year.", _date_part("year")),
         Function("quarter", "date", "The quarter, 1 to 4.", _date_part("quarter")),
         Function("month", "date", "The month, 1 to 12.", _date_part("month")),

@@ -24,6 +24,7 @@ from reducta.spec.diagnostics import listed
 
 IDENTIFIER, FREE_TEXT, GIVEAWAY = "an identifier", "free text", "gives the target away"
 
+NAMES_THE_PART = "names the project or release"
 LARGEST = 1e100
 
 _KEY_NAME = re.compile(r"(?i:(^|[^a-z])(id|key)$|^id[^a-z])|[a-z]I[dD]$")
@@ -128,11 +129,11 @@ def in_words(left_out: dict[str, str]) -> str:
 def by_kind(term: Term) -> str | None:
     """Why a column is no attribute, whatever its values."""
     type = term.doubt.likely if term.doubt else term.type
-    if term.role is Role.PART or term.name.casefold() in ("project", "release"):
-        return "names the project or release"
     if term.role is Role.ID or (term.doubt and is_named_like_an_id(term.name)):
         return IDENTIFIER
-    return {Type.DATE: "a date", Type.LIST: "a list", Type.NOTHING: "empty"}.get(type)
+    names_part = term.role is Role.PART or term.name.casefold() in ("project", "release")
+    kinds = {Type.DATE: "a date", Type.LIST: "a list", Type.NOTHING: "empty"}
+    return kinds.get(type, NAMES_THE_PART if names_part else None)
 
 
 def by_text(data: Data, terms: Sequence[Term], where: Sql | None) -> dict[Term, str]:

@@ -198,17 +198,13 @@ def _findings(tables: Mapping[str, Sequence[Row]], total: int, settings: Setting
                 row["sentence"] + " This may be chance." * (not row["significant"]) + judged
             )
     shown = [row for rows in tables.values() for row in rows]
-    why = (
-        f" fit a meeting of {counted(settings.budget, 'minute')}"
-        if settings.top is None
-        else " are listed"
-    )
+    listing = f"{len(shown):,} of {counted(total, 'item')}"
+    if settings.top is None and not settings.only:
+        listing += f", for a meeting of {counted(settings.budget, 'minute')}"
     marked = sum(row["significant"] for row in shown)
-    level = figure(settings.significance)
     return [
         *findings,
-        f"{len(shown):,} of {counted(total, 'item')}{why}; {marked:,} of them are significant at "
-        f"{level}.",
+        f"The tables list {listing}. Significant at {figure(settings.significance)}: {marked:,}.",
     ]
 
 

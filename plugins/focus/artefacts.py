@@ -54,15 +54,18 @@ def find_artefacts(
         if found.touches(pair):
             continue
         worse, better = sorted(pair, key=merit.__getitem__)
-        (weaker, stronger), both = sorted(strength(*pair)), int(tables[pair][:-1, :-1].sum())
+        cells = tables[pair][:-1, :-1]
+        (weaker, stronger), both = sorted(strength(*pair)), int(cells.sum())
         alike = weaker >= ALIKE[0] and stronger >= ALIKE[1]
         others_left = len(attributes) - len(found.attributes) > 2
         if alike and others_left and both >= 0.9 * tables[worse,][:-1].sum():
-            found.attributes[worse] = f"restates `{attributes[better].name}`"
+            found.attributes[worse] = f"says much the same as `{attributes[better].name}`"
         elif (alike or stronger >= FOLLOWS) and others_left:
             found.pairs[pair] = "one follows from the other"
         elif _derived(*(attributes[at] for at in pair)):
             found.pairs[pair] = "one is computed from the other"
+        elif both and min(np.count_nonzero(cells.sum(axis=axis)) for axis in (0, 1)) < 2:
+            found.pairs[pair] = "one is constant wherever the other is filled in"
         elif is_sparse(both, rows):
             found.pairs[pair] = f"both are filled in on only {counted(both, 'row')}"
     found.pairs = {p: why for p, why in found.pairs.items() if not found.attributes.keys() & set(p)}

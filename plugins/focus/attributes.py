@@ -13,20 +13,23 @@ from numpy.typing import NDArray
 from reducta.core.api import Data, Premise, Term, Type, Unfit, sql
 from reducta.core.expressions.operands import as_text
 from reducta.core.learning.attributes import (
+    NAMES_THE_PART,
     by_kind,
     by_text,
     is_named_like_a_key,
     is_running_number,
 )
 from reducta.core.learning.matrix import labels_of, read_matrix
-from reducta.core.terms import label
+from reducta.core.terms import Role, label
 from reducta.plugins.discretize.readable import readable
 from reducta.plugins.focus.settings import Settings
 
 FIRST_ROWS = 50_000
 FEW_VALUES = 10
-MOST_VALUES = 200
+MOST_VALUES = 300
 MAX_VALUES = 5_000
+MAX_CELLS = 5_000_000
+TOO_MANY = "too many values"
 SPARSE_SHARE = 0.1
 
 _BIN_NAMES = {2: ("low", "high"), 3: ("low", "medium", "high")}
@@ -98,26 +101,47 @@ def choose(
                 if term.type is Type.LIST
                 else _labelled(term, labels[term])
             )
-        if term in matched and len(found.values) > MOST_VALUES:
-            reasons[term] = f"over {MOST_VALUES} values"
-        elif max(found.width, len(found.values)) > MAX_VALUES:
+        seen = labels.get(term, found.values)
+        if max(found.width, len(found.values)) > MAX_VALUES and term not in matched:
             message = f"`{term.name}` has more than {MAX_VALUES:,} values or combinations of them"
             raise Unfit(message, "derive an attribute with fewer, or leave it out")
-        elif len(found.values) < 2:
-            reasons[term] = "constant" if found.values else "empty"
+        if term in matched and (len(found.values) > MOST_VALUES or found.width > MAX_VALUES):
+            reasons[term] = TOO_MANY
+        elif not seen:
+            reasons[term] = "empty"
+        elif found.width < 2 or (term in matched and term.type is Type.BOOLEAN and len(seen) < 2):
+            reasons[term] = _constant(head, term)
         else:
             attributes.append(found)
+    by_width = sorted((a for a in attributes if a.term in matched), key=lambda a: a.width)
+    while by_width and by_width[-1].width > FEW_VALUES and _cells(attributes) > MAX_CELLS:
+        attributes.remove(widest := by_width.pop())
+        reasons[widest.term] = TOO_MANY
     return attributes, {
         t.name: why for t, why in reasons.items() if not (t.key or "").startswith("#")
     }
 
 
+def _cells(attributes: Sequence[Attribute]) -> int:
+    """In the tables of the attributes and of all their pairs."""
+    sizes = [attribute.width + 1 for attribute in attributes]
+    return sum(sizes) + (sum(sizes) ** 2 - sum(size**2 for size in sizes)) // 2
+
+
+def _constant(head: Data, term: Term) -> str:
+    if head.row(head.select([sql.count(sql.is_null(term.sql))]))[0]:
+        return f"one value, or else empty; to use it, select `{term.name} is null`"
+    return "constant"
+
+
 def _unfit(term: Term) -> str | None:
-    if term.type is Type.LIST:
+    if term.type is Type.LIST and term.role is Role.DATA:
         return None
     if term.doubt and term.doubt.stray and not by_kind(term):
         return f'"{term.doubt.value}" on {term.doubt.place.rpartition(", ")[2]} {term.doubt.why}'
-    return by_kind(term)
+    # A tracker's own column of projects or releases is as good an attribute as any.
+    own = term.role is Role.DATA and by_kind(term) == NAMES_THE_PART
+    return None if own else by_kind(term)
 
 
 def _is_binned(term: Term, x: NDArray[np.float64], settings: Settings) -> bool:
@@ -144,11 +168,17 @@ def _labelled(term: Term, seen: Sequence[str]) -> Attribute:
 
 def _listed(data: Data, term: Term, where: sql.Sql | None) -> Attribute:
     items = sql.call("list_sort", sql.call("list_distinct", term.sql))
-    joined = sql.call(
-        "nullif", sql.call("array_to_string", items, sql.literal(_JOINT)), sql.literal("")
+    # An empty list is not missing: it is known to hold none of the values.
+    joined = sql.case(
+        (
+            sql.is_known(term.sql),
+            sql.call(
+                "coalesce", sql.call("array_to_string", items, sql.literal(_JOINT)), sql.literal("")
+            ),
+        )
     )
     (combinations,) = labels_of(data, [Term(term.name, joined, Type.TEXT)], where)
-    sets = [set(combination.split(_JOINT)) for combination in combinations[: MAX_VALUES + 1]]
+    sets = [set(found.split(_JOINT)) - {""} for found in combinations[: MAX_VALUES + 1]]
     labels = sorted(set().union(*sets))[: MAX_VALUES + 1]
     holds = np.array([[text in found for text in labels] for found in sets], np.int64)
     values = [Value(text, text, text, Premise.equals(term, text)) for text in labels]
@@ -163,7 +193,9 @@ def _binned(data: Data, term: Term, settings: Settings, where: sql.Sql | None) -
     if cuts is None:
         assert method.plugin.cuts is not None
         found = method.plugin.cuts(method.settings, x[:, None], None, np.array([False]), {})
-        cuts = readable(found[0], x) if found else []
+        cuts = (
+            readable(np.unique(np.ceil(found[0])) if term.whole else found[0], x) if found else []
+        )
     ends = [None, *cuts, None]
     names = _BIN_NAMES.get(len(cuts) + 1) or [f"{n}of{len(cuts) + 1}" for n in range(1, len(ends))]
     values = []

@@ -119,7 +119,7 @@ def _items(data: Data, settings: Settings, baseline: Baseline, rows: int) -> lis
     if not attributes:
         return []
     later = sql.cast(sql.call("coalesce", baseline.after.sql, sql.literal(False)), "INTEGER")
-    period = Attribute(baseline.after, attributes[0].values[:2], "declared", later)
+    period = Attribute(baseline.after, [attributes[0].values[0]] * 2, "declared", later)
     last = len(attributes)
     tables = cross_tables(
         data, [*attributes, period], [(at, last) for at in range(last)], either, rows

@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from reducta.core.api import Data, Unfit, sql
-from reducta.plugins.focus.attributes import Attribute
+from reducta.plugins.focus.attributes import MAX_CELLS, Attribute
 
-MAX_CELLS = 5_000_000
 JOINT_CODES = 400
 
 Ints = NDArray[np.int64]

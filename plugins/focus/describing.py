@@ -83,10 +83,9 @@ class Describer:
     def _sentence(
         self, sides: list[Side], margins: list[int], count: int, n: int, expected: float
     ) -> str:
-        whole = (
-            f"all {self.noun}" if n == self.rows else f"the {n:,} {self.noun} with this filled in"
-        )
         if len(sides) == 1:
+            known = f"the {n:,} {self.noun} whose {sides[0][0].name} is known"
+            whole = f"all {self.noun}" if n == self.rows else known
             return (
                 f"{share(count / n)} of {whole} have {having(sides[0])}, against "
                 f"{share(expected)} for an even spread."

@@ -82,7 +82,7 @@ def _places(key: tuple[int, ...], shape: tuple[int, ...]) -> tuple[Ints, Ints]:
 
 
 def _magnitudes(attributes: Sequence[Attribute], key: tuple[int, ...], table: Ints) -> Items:
-    """A list has more values than rows, and an even spread shares them all out."""
+    """The rows of a list hold any number of values, and an even spread shares those out."""
     count = _by_value(attributes[0], table)
     n, held, choice = np.full(len(count), table.sum()), count.sum(), len(count)
     expected = held / (n * choice)

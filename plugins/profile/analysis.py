@@ -161,7 +161,7 @@ def _copies(
 def _of_copies(summary: Row) -> Iterator[Row]:
     if count := summary["duplicates"]:
         detail = (
-            f"{counted(count, 'row is a copy', 'rows are copies')} of others "
+            f"{counted(count, 'row is a copy', 'rows are copies')} of others, identifiers aside "
             f"({percent(count / summary['rows'])})"
         )
         yield _problem("duplicates", None, detail, rows=count)

@@ -48,13 +48,19 @@ def read(reading: Reading, options: Options) -> RawTable:
         if separator in _WORDS:
             notes.append(f"cells are separated by {_WORDS[separator]}")
         grid = Grid(reading, options, notes)
-        rows = grid.open(_checked(itertools.chain(head, text), separator, reading))
+        rows = grid.open(_checked(itertools.chain(head, text), separator, reading, notes))
         plain = not (options.encoding or options.footer or reading.file.suffix.lower() == ".gz")
         at_once = reading.large and plain and separator != " " and grid.first_line > 0
         return (read_at_once(grid, separator) if at_once else None) or grid.table(rows, separator)
 
 
-def _checked(lines: Iterator[str], separator: str, reading: Reading) -> Iterator[Record]:
+def _holds_rows(cell: str, separator: str, width: int) -> bool:
+    return cell.count(separator) == cell.count("\n") * (width - 1)
+
+
+def _checked(
+    lines: Iterator[str], separator: str, reading: Reading, notes: list[str]
+) -> Iterator[Record]:
     """The records. A quote that is never closed would swallow the rest of the file, and `end`."""
     end, line = "\0", 1
     help = 'close it, and write a quote inside a quoted cell as ""'
@@ -64,6 +70,12 @@ def _checked(lines: Iterator[str], separator: str, reading: Reading) -> Iterator
                 return
             if cells and cells[-1].endswith(end):
                 break
+            if len(cells) > 2 and any(
+                _holds_rows(cell, separator, len(cells)) for cell in cells if "\n" in cell
+            ):
+                notes.append(
+                    f"a quoted cell on line {line:,} seems to hold whole rows; is a quote stray?"
+                )
             yield line, cells
     except csv.Error as error:
         message = f"the next row has a cell of over {MAX_CELL:,} characters; is a quote left open?"

@@ -107,10 +107,12 @@ class Grid:
         footer = self.settings.footer
         last: deque[Record] = deque()
         labels: set[str] = set()
+        least = len(self.names)
         for record in rows:
             last.append(record)
             if len(last) > (LAST_ROWS if footer is None else footer):
                 labels.update(cell for cell in last[0][1][:2] if _TOTAL.fullmatch(cell))
+                least = min(least, len(last[0][1]) - last[0][1].count(""))
                 yield last.popleft()
         for at, (line, cells) in enumerate(last):
             word = next(filter(None, cells))
@@ -118,13 +120,16 @@ class Grid:
                 self._pass("as a footer", line)
             elif _TOTAL.fullmatch(word) and word not in labels and word[0].isupper():
                 raise self._total(f'the row "{word}"', line, len(last) - at)
+            elif sum(map(bool, cells)) == 1 < least and word.count(" ") > 2:
+                raise self._total("this remark", line, len(last) - at, "a footer")
             else:
                 self._last = line, cells
+                least = min(least, sum(map(bool, cells)))
                 yield line, cells
 
-    def _total(self, what: str, line: int, rows: int) -> Exception:
+    def _total(self, what: str, line: int, rows: int, like: str = "a total") -> Exception:
         help = f"say `footer {rows}` in the data block to leave it out, or `footer 0` to keep it"
-        return self.reading.fault(f"{what} looks like a total", line, help)
+        return self.reading.fault(f"{what} looks like {like}", line, help)
 
     def _check_no_sum(self, relation: sql.Sql) -> None:
         """A last row with no name in front, whose numbers are the sums of those above."""

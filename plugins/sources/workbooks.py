@@ -46,7 +46,8 @@ def read(reading: Reading, options: Options) -> RawTable:
     except (CalamineError, zipfile.BadZipFile) as error:
         help = f'if it is text with the wrong ending, write `csv("{reading.name}")`'
         raise reading.fault(f"cannot be read as a workbook: {error}", help=help) from error
-    notes = [f'the sheet is "{name}", of {len(book.sheet_names)}'] * (len(book.sheet_names) > 1)
+    others = [f'"{other}"' for other in book.sheet_names if other != name]
+    notes = [f'the sheet is "{name}"; `sheet` can name {listed(others)}'] * bool(others)
     first = min((at for row in rows for at, value in enumerate(row) if value != ""), default=0)
     rows = [row[first:] for row in rows]
     grid = Grid(reading, options, notes)

@@ -54,6 +54,7 @@ CASES = {
     "days(opened, closed)": [2.5, None, 1],
     'opened <= "2021-03-04"': [True, False, True],
     'opened == "2022-12-25"': [False, True, False],
+    'text(split(text(kind, " ,, x"), ","))': ["ui, x", "db, x", "ui, x"],
     "N + X": [7.5, -2.25, None],
 }
 AGGREGATES = {

@@ -35,6 +35,21 @@ def test_a_spec_written_elsewhere_finds_its_data(bench):
     assert reducta.check("specs/m.reducta") == []
 
 
+def test_the_suggested_baseline_runs(bench):
+    text = draft(str(EXAMPLES / "data" / "defects.csv"), Path()).replace("# baseline", "baseline")
+    row = bench.run(text)["review"].tables["changes"][0]
+    assert row["n_before"] == pytest.approx(row["n_after"], rel=0.05)
+
+
+def test_a_file_that_needs_a_setting_can_be_given_one(bench):
+    bench.write("d.csv", "a,b\nx,p\ny\nx,q\n")
+    said = bench.shell("init", "d.csv").stderr
+    assert "--with" in said
+    assert "_file" not in said
+    assert "  ragged pad\n" in bench.shell("init", "d.csv", "--with", "ragged pad").stdout
+    assert reducta.check("d.reducta") == []
+
+
 def test_an_ambiguous_column_is_set_aside_with_the_way_to_settle_it(bench):
     text, report = drafted(
         bench, bench.write("d.csv", "when,kind\n01/02/2020,a\n03/04/2020,b\n03/04/2020,a\n")
@@ -57,7 +72,7 @@ def test_an_ambiguous_column_is_set_aside_with_the_way_to_settle_it(bench):
             ["target RealBug\n", "ignore HeuBug, HeuBugCount, RealBugCount\n"],
         ),
         ("kamei_jit/columba.csv", "profile logistic roughset compare", ["target bug\n"]),
-        ("defect_records/hadoop_jira.csv", "focus profile", ["year(Created)"]),
+        ("defect_records/hadoop_jira.csv", "focus profile", ["before Created < "]),
         ("defect_records/sei_tsp_defects.csv", "focus profile", []),
         (
             "defect_records/nasa_mdp/KC1_dynamic_defect_data.csv",

@@ -44,7 +44,7 @@ def test_each_item_and_rule_lists_as_many_rows_as_it_counts(report):
 
 def test_by_key_or_rule_from_another_folder(bench, report, monkeypatch):
     monkeypatch.chdir(bench.folder / "in")
-    found = reducta.records("latest", "Phase=field, type=timing", store="../kept")
+    found = reducta.records("latest", "Type=timing, phase=field", store="../kept")
     assert list(found.id) == list(found.row) == [4, 16, 28, 40, 52]
     rule = report["r"].tables["rules"][0]
     assert len(reducta.records(report.id, rule["rule"], store="../kept")) == rule["support"]

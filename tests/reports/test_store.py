@@ -2,11 +2,13 @@ import hashlib
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
 import reducta
 
+KEPT = Path(__file__).parent / "stored"
 SPEC = 'title "Sizes"\nparam n = 1\ndata d from "d.csv"\ntable t on d { top n }'
 
 
@@ -97,3 +99,10 @@ def test_a_later_format_asks_for_an_upgrade(bench):
 def test_an_unknown_id_is_an_error(bench, run, id):
     run()
     assert "no report" in bench.fault(reducta.load, id)
+
+
+@pytest.mark.parametrize("path", sorted(KEPT.glob("reports/*.json")), ids=lambda path: path.stem)
+def test_a_report_of_each_released_format_opens_whole(path):
+    report = reducta.load(path.stem, store=KEPT)
+    assert json.loads(reducta.render(report, "json")) == json.loads(path.read_bytes())
+    assert all(report.title in reducta.render(report, format) for format in ("terminal", "html"))

@@ -86,3 +86,15 @@ def test_slow_fixes_only_seem_to_fall_in_hadoop(bench):
     assert (row["before"], row["after"], row["verdict"]) == (before, after, "unreliable")
     assert after < before
     assert changes["Priority=Major"]["verdict"] in ("rose", "fell")
+
+
+@pytest.mark.parametrize("data", ["", 'derive Labels = split(coalesce(Tags, ""), ",")'])
+def test_a_row_with_no_labels_is_one_without_that_label(bench, data):
+    header = "Period,Tags,More\n" if data else "Period,Labels,Labels\n"
+    rows = "a,regression,\n" * 40 + "a,,\n" * 60 + "b,regression,\n" * 5 + "b,,\n" * 95
+    settings = (
+        'verdict "Labels=regression" { want fewer }; baseline { before Period == "a"; after '
+        'Period == "b" }'
+    )
+    row = bench.analyse(header + rows, "focus", settings, data).tables["changes"][0]
+    assert (row["before"], row["after"], row["verdict"]) == (0.4, 0.05, "improved")

@@ -1,4 +1,5 @@
 import itertools
+import math
 from collections import Counter
 from fractions import Fraction
 from math import comb
@@ -169,7 +170,7 @@ def test_fused_counts_in_batches_equal_pandas(bench, monkeypatch):
 def test_the_cut_to_the_budget(bench, settings, sizes):
     found = bench.analyse(random_table(6, 400, (5,) * 8), "focus", settings)
     assert tuple(len(found.tables[name]) for name in ("one_way", "two_way", "three_way")) == sizes
-    assert found.findings[-1].startswith(f"{sum(sizes)} of ")
+    assert found.findings[-1].startswith(f"The tables list {sum(sizes)} of ")
 
 
 def test_significance_marks_and_hides_only_when_asked(bench):
@@ -250,7 +251,10 @@ def test_numbers_are_binned_lists_are_items_and_each_sql_picks_its_rows(bench):
     ]
     assert len(by(rows, "key")) == len(rows)
     assert by(rows, "key")["size=low"]["value"] == "< 100"
-    assert by(rows, "key")["labels=ui"]["n"] == frame.labels.map(bool).sum()
+    assert (
+        by(rows, "key")["labels=ui"]["observed"]
+        == frame.labels.map(lambda found: "ui" in found).mean()
+    )
     table = duckdb.from_df(frame)
     assert [len(table.filter(row["sql"])) for row in rows] == column(rows, "count")
 
@@ -295,6 +299,26 @@ def test_a_verdict_shows_beside_its_item(bench):
     assert (problems[0.1], problems[0.05]) == (["kind=missing,type=function"], [])
 
 
+def test_a_trackers_habits_fill_no_rows_and_hide_no_finding(bench):
+    frame = random_table(11, 400, (4, 3), gaps=0).assign(subtask=False, flag=["x", None] * 200)
+    frame["status"] = ["open", "done", "done", "new"] * 100
+    frame["resolution"] = frame.a1.where(frame.status == "done", "---")
+    frame["Project"] = np.where((frame.a0 == "v0") ^ (frame.index % 5 == 0), "X", "Y")
+    found = bench.analyse(frame.drop(columns="a1"), "focus")
+    assert {row["attribute"]: row["reason"] for row in found.tables["left_out"]} == {
+        "subtask": "constant",
+        "flag": "one value, or else empty; to use it, select `flag is null`",
+        "status with resolution": "one is constant wherever the other is filled in",
+    }
+    assert found.tables["two_way"][0]["key"] == "a0=v0,Project=X"
+
+
+def test_the_widest_attributes_give_way_before_the_limit_on_cells(bench):
+    found = bench.analyse(random_table(12, 6000, (250,) * 14 + (3, 4), gaps=0), "focus", "depth 1")
+    assert set(column(found.tables["left_out"], "reason")) == {"too many values"}
+    assert {"a14", "a15"} < set(column(found.tables["attributes"], "attribute"))
+
+
 def pairs_of(found):
     return Counter(
         frozenset((row["attribute_a"], row["attribute_b"])) for row in found.tables["two_way"]
@@ -311,7 +335,7 @@ def test_artefacts_stay_out_unless_they_are_named(bench):
     assert {row["attribute"]: row["reason"] for row in found.tables["left_out"]} == {
         "opened": "a date",
         "rare": "filled in on only 2 rows",
-        "a1_key": "restates `a1`",
+        "a1_key": "says much the same as `a1`",
         "a3 with group": "one follows from the other",
     }
     assert set(pairs_of(bench.analyse(frame, "focus", "select a1, a1_key"))) == {
@@ -337,7 +361,7 @@ def test_raw_exports_need_no_settings(bench, name, banned, family):
     assert (len(found.tables["one_way"]), pairs.total()) == (23, 47)
     assert not banned & {*column(found.tables["one_way"], "attribute"), *itertools.chain(*pairs)}
     assert not any(all(family in attribute for attribute in pair) for pair in pairs)
-    assert max(pairs.values()) <= 8
+    assert max(pairs.values()) <= max(6, math.ceil(47 / len(pairs)))
 
 
 @pytest.mark.parametrize(

@@ -115,6 +115,8 @@ def test_the_report_says_how_a_file_was_read(bench):
     [
         ("007 12", ["007", "12"]),
         ("1.1 1.10 1.2", ["1.1", "1.10", "1.2"]),
+        ("2.9 2.10 2.11", ["2.9", "2.10", "2.11"]),
+        ("2.90 2.10 2.15", [2.9, 2.1, 2.15]),
         ("1.5 1.50 2", [1.5, 1.5, 2]),
         ("10.1.12 10.2.11", ["10.1.12", "10.2.11"]),
         ("12e3 0x1F", ["12e3", "0x1F"]),
@@ -199,6 +201,12 @@ STRAY = "x\n" + "".join(f"{n}\n" for n in range(9)) + "about 9\n"
         ),
         (STRAY, 'line 11: "about 9" in `x` is not a number', 'missing "about 9"', None),
         ("y,x\na,2\nb,3\nTotal,5\nAverage,2.5\n", 'line 4: the row "Total"', "footer 2", 3),
+        (
+            "y,x\na,2\nb,3\nMade on Monday by the tracker,\n",
+            "line 4: this remark looks like a footer",
+            "footer 1",
+            3,
+        ),
         ("y,x\na,2\nb,3\nc,4\n,9\n", "line 5: the last row looks like a total", "footer 1", 4),
         (STRAY, 'line 11: "about 9" in `x` is not a number', "text x", "about 9"),
     ],
@@ -248,6 +256,11 @@ def test_a_header_of_years_or_under_a_row_of_groups(bench):
     assert read(bench, "Name,Size,,Outcome\nm,loc,cc,bug\na,1,2,0\n") == [
         {"m": "a", "loc": 1, "cc": 2, "bug": 0}
     ]
+
+
+def test_quotes_that_swallow_rows_are_noted(bench):
+    assert len(read(bench, 'k,x,y\n"a,1,2\nb,3,4\nc",5,6\nd,7,8\n')) == 2
+    assert "line 2 seems to hold whole rows" in bench.report.data["d"].inputs[0].notes[0]
 
 
 def test_missing_adds_to_the_usual_marks(bench):

@@ -77,10 +77,8 @@ def workbook(bench, request):
 @pytest.mark.parametrize("sheet", ["", 'sheet "titled"', "sheet 2"])
 def test_a_sheet_of_a_workbook(bench, workbook, sheet):
     assert bench.rows(workbook, data=sheet) == ROWS
-    assert (
-        bench.report.data["d"].inputs[0].notes[0]
-        == f'the sheet is "{"Titled" if sheet else "Plain"}", of 2'
-    )
+    note = bench.report.data["d"].inputs[0].notes[0]
+    assert note.startswith(f'the sheet is "{"Titled" if sheet else "Plain"}"; `sheet` can name')
 
 
 def test_a_cover_sheet_is_passed_over(bench):
