@@ -172,7 +172,8 @@ def _of_copies(summary: Row) -> Iterator[Row]:
 
 def _findings(summary: Row, problems: Sequence[Row]) -> list[str]:
     size = (
-        f"There are {counted(summary['rows'], 'row')} and {counted(summary['columns'], 'column')}"
+        f"The data has {counted(summary['rows'], 'row')} and "
+        f"{counted(summary['columns'], 'column')}"
     )
     gaps = (
         f"{counted(summary['incomplete'], 'row has', 'rows have')} a missing value"
