@@ -1,0 +1,52 @@
+"""Fits and checks a regression on one part."""
+
+from __future__ import annotations
+
+from reducta.core.api import Data, Result, derived_seed
+from reducta.plugins.regress import cautions, charts, findings, tables
+from reducta.plugins.regress.attempts import AS_WRITTEN, Attempt, search
+from reducta.plugins.regress.checks import Standard
+from reducta.plugins.regress.estimates import estimate
+from reducta.plugins.regress.history import read_history
+from reducta.plugins.regress.plugin import Settings
+
+
+def analyse(data: Data, settings: Settings) -> Result:
+    history, level = read_history(data, settings), settings.confidence
+    seed = derived_seed(settings.seed, "order")
+    standard = Standard(settings.significance, settings.variance == "koenker", history.order, seed)
+    written = Attempt(AS_WRITTEN, history, standard, history.scale)
+    searched = search(written) if settings.transform == "auto" else None
+    chosen = searched.chosen if searched else written
+    predictions, titles = estimate(chosen, settings)
+    coefficients, residuals = tables.coefficients(chosen), tables.residuals(chosen)
+    terms = tables.terms(chosen, coefficients)
+    return Result(
+        {
+            "predictions": predictions,
+            "diagnostics": tables.diagnostics(chosen),
+            "attempts": tables.attempts(searched) if searched else [],
+            "coefficients": coefficients,
+            "terms": terms,
+            "fit": [tables.fit(chosen)],
+            "outliers": tables.outliers(chosen, residuals),
+            "residuals": residuals,
+            "left_out": history.attributes.left_out_rows,
+        },
+        [
+            findings.on_aptness(chosen, bool(searched)),
+            *(findings.on_search(searched) if searched else []),
+            findings.on_model(chosen, coefficients),
+            *findings.on_estimates(chosen, predictions, titles, level),
+            *cautions.on_codes(chosen),
+            *cautions.on_collinearity(terms),
+            *cautions.on_rows(chosen),
+            *findings.on_terms(chosen, terms, coefficients),
+        ],
+        [
+            *history.notes,
+            *(searched.notes if searched else []),
+            *cautions.notes(chosen, settings, predictions),
+        ],
+        [*charts.of_estimates(chosen, predictions, titles, level), *charts.charts(chosen, level)],
+    )
