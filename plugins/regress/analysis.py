@@ -48,5 +48,5 @@ def analyse(data: Data, settings: Settings) -> Result:
             *(searched.notes if searched else []),
             *cautions.notes(chosen, settings, predictions),
         ],
-        [*charts.of_estimates(chosen, predictions, titles, level), *charts.charts(chosen, level)],
+        [*charts.charts(chosen, level), *charts.of_estimates(chosen, predictions, titles, level)],
     )

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from reducta.core.api import coded, listed
 from reducta.plugins.regress import checks
 from reducta.plugins.regress.boxcox import Power, box_cox
 from reducta.plugins.regress.checks import Check, Standard
@@ -117,19 +118,23 @@ def _number(tried: list[Attempt | Passed], attempt: Attempt) -> int:
 
 
 def _loggable(written: Attempt) -> tuple[tuple[int, ...], list[str]]:
-    """The positive amounts that are not transformed yet. Two values are as good as indicators."""
-    history, found, notes = written.history, [], []
-    for j, (term, x) in enumerate(zip(history.matrix.terms, history.X.T, strict=True)):
-        if term.categorical or not written.scales[j].plain or len(np.unique(x)) < 3:
-            continue
-        if (x > 0).all():
-            found.append(j)
-        else:
-            notes.append(
-                f"`transform auto` takes no logarithm of `{term.name}`, which is not positive on "
-                f"{history.named(x <= 0)}."
-            )
-    return tuple(found), notes
+    """The positive amounts that are not transformed yet, and are neither flags nor codes."""
+    history, scales = written.history, written.scales
+    done = {scale.unit for scale in scales if scale.logarithmic}
+    amounts = [
+        j
+        for j, term in enumerate(history.matrix.terms)
+        if scales[j].plain and scales[j].unit not in done
+        if not term.categorical and term not in history.codes
+        if len(np.unique(history.X[:, j])) > 2
+    ]
+    barred = [j for j in amounts if history.X[:, j].min() <= 0]
+    notes = []
+    if barred:
+        names = listed([coded(written.terms[j]) for j in barred])
+        rows = history.named(np.any(history.X[:, barred] <= 0, axis=1))
+        notes.append(f"No logarithm is tried of {names}, for a value of 0 or less on {rows}.")
+    return tuple(j for j in amounts if j not in barred), notes
 
 
 def _candidates(written: Attempt, logged: tuple[int, ...]) -> Iterator[Attempt | Passed]:

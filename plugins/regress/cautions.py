@@ -9,12 +9,10 @@ import numpy as np
 from reducta.core.api import Row, coded, counted, figure, listed
 from reducta.plugins.regress import checks
 from reducta.plugins.regress.attempts import Attempt
-from reducta.plugins.regress.design import Floats
 from reducta.plugins.regress.plugin import Settings
 from reducta.plugins.regress.tables import FAR, SERIOUS
 
 INFLATED, VERY_INFLATED = 5, 10
-MOST_CODES = 10
 FEW_ROWS, MANY_ROWS = 30, 5_000
 
 
@@ -46,12 +44,7 @@ def on_collinearity(terms: Sequence[Row]) -> list[str]:
 
 
 def on_codes(attempt: Attempt) -> list[str]:
-    history = attempt.history
-    codes = [
-        term
-        for term, x in zip(history.matrix.terms, history.X.T, strict=True)
-        if term.key and not term.categorical and looks_like_codes(x)
-    ]
+    codes = attempt.history.codes
     if not codes:
         return []
     names = listed([coded(term.name) for term in codes])
@@ -64,13 +57,6 @@ def on_codes(attempt: Attempt) -> list[str]:
     return [
         f"{names} {subject} like the codes of a category. If so, add {setting} to the data block."
     ]
-
-
-def looks_like_codes(x: Floats) -> bool:
-    """A few small whole numbers, each on several rows. Two values fit the same either way."""
-    values = np.unique(x)
-    few = 3 <= len(values) <= min(MOST_CODES, len(x) / 3)
-    return bool(few and (values % 1 == 0).all() and values[0] >= 0 and values[-1] <= 2 * MOST_CODES)
 
 
 def notes(attempt: Attempt, settings: Settings, predictions: Sequence[Row]) -> list[str]:

@@ -75,7 +75,7 @@ def _assumptions(attempt: Attempt) -> list[Chart]:
             *(fitted, "residual", model.fitted, e),
         ),
         against(
-            f"{said[checks.VARIANCE]}: the size of the residuals should stay level",
+            f"{said[checks.VARIANCE]}: residuals should keep their size",
             *(fitted, "absolute residual", model.fitted, np.abs(e)),
         ),
         _chart(
@@ -83,7 +83,7 @@ def _assumptions(attempt: Attempt) -> list[Chart]:
             *("residual", "rows", _histogram(e), 0),
         ),
         _chart(
-            f"{said[checks.NORMALITY]}: the normal probability plot should be straight",
+            f"{said[checks.NORMALITY]}: the probability plot should be straight",
             *("normal quantile", "residual", [_points(quantiles, np.sort(e)), line], n),
         ),
     ]

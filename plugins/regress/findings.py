@@ -92,10 +92,12 @@ def on_estimates(
         said.append(text)
     if len(made) > MOST_SAID:
         estimates, total = [row["estimate"] for _, row in made], sum(r["mean"] for _, r in made)
+        # The rows of `at` are alternatives, whose sum would mean nothing.
+        summed = math.isfinite(total) and all(row["source"] != "at" for row in rows)
         said.append(
             f"The {len(made):,} estimates run from {figure(min(estimates))} to "
             f"{figure(max(estimates))} {unit}"
-            + f", and their means add up to {figure(total)}" * math.isfinite(total)
+            + f", and their means add up to {figure(total)}" * summed
             + f". `predictions` has their {percent(level)} intervals"
             + (", which are unreliable." if not attempt.apt else ".")
         )
@@ -142,7 +144,7 @@ def _effect(attempt: Attempt, term: Row, rows: Sequence[Row]) -> str:
         return f"{'lowers' if by < 0 else 'raises'} {coded(attempt.target)} by {figure(abs(by))}"
 
     if "level" in row:
-        level = f"{row['level']}, against {attempt.label(j, design.references[j])},"
+        level = f"level {row['level']}, against {attempt.label(j, design.references[j])},"
         return f"{name} matters as a whole ({p}): {level} {change(row['estimate'])}."
     all_terms = attempt.history.matrix.terms
     if any(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,8 @@ from reducta.plugins.regress.design import Floats, Mask
 from reducta.plugins.regress.plugin import Settings
 from reducta.plugins.regress.scales import Scale, scale_of, takes_logarithm
 from reducta.spec.diagnostics import Code, fault
+
+MOST_CODES = 10
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,27 @@ class History:
     def matrix(self) -> Matrix:
         return self.attributes.matrix
 
-    @property
+    @cached_property
     def amounts(self) -> Floats:
         return self.scale.undo(self.y)
+
+    @cached_property
+    def codes(self) -> list[Term]:
+        """The columns that are amounts, but look like categories."""
+        pairs = zip(self.matrix.terms, self.X.T, strict=True)
+        return [term for term, x in pairs if term.key and not term.categorical and _coded(x)]
 
     def named(self, rows: Mask) -> str:
         among = self.complete.copy()
         among[self.complete] = rows
         return self.data.named_rows(self.known, among)
+
+
+def _coded(x: Floats) -> bool:
+    """A few small whole numbers, each on several rows. Two values fit the same either way."""
+    values = np.unique(x)
+    few = 3 <= len(values) <= min(MOST_CODES, len(x) / 3)
+    return bool(few and (values % 1 == 0).all() and values[0] >= 0 and values[-1] <= 2 * MOST_CODES)
 
 
 def read_history(data: Data, settings: Settings) -> History:

@@ -115,8 +115,10 @@ def attempts(search: Search) -> list[Row]:
 def residuals(attempt: Attempt) -> list[Row]:
     history, model = attempt.history, attempt.model
     found, estimates = model.influence, attempt.scale.undo(model.fitted)
-    # Turning a logarithm back leaves rounding in the last digits.
-    actual = np.array([float(f"{value:.13g}") for value in history.amounts.tolist()])
+    actual = history.amounts
+    if not history.scale.plain:
+        # Turning a logarithm back leaves rounding in the last digits.
+        actual = np.array([float(f"{value:.13g}") for value in actual.tolist()])
     arrays = [actual, estimates, model.fitted, model.residuals]
     arrays += [found.deleted, found.leverage, found.cook]
     records = compress(api.row_names(history.data, history.known, OUTLIER), history.complete)
