@@ -1,0 +1,160 @@
+"""Counts the rows that conjunctions of tests select, on bit sets."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducta.core.api import Unfit
+from reducta.plugins.discretize.arrays import Floats, Words
+
+Ints: TypeAlias = NDArray[np.intp]
+Treatment: TypeAlias = tuple[int, ...]
+"""The numbers of its tests, in ascending order."""
+
+MOST_WORDS = 2**27
+_CACHE_WORDS = 2**16
+_OVERHEAD_WORDS = 16
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Rows in order of class, worst first, so that a class is a run of bits."""
+
+    codes: NDArray[np.unsignedinteger]
+    """For each attribute, each row's value, from 0."""
+    first: Ints
+    """The test of an attribute's code is `first[attribute] + code`. One more ends the last."""
+    sizes: Ints
+    """The rows of each class."""
+
+    @classmethod
+    def of(cls, codes: NDArray[np.unsignedinteger], first: Ints, y: Ints, classes: int) -> Examples:
+        order = np.argsort(y, kind="stable")
+        return cls(codes.take(order, axis=1), first, np.bincount(y, minlength=classes))
+
+    @property
+    def rows(self) -> int:
+        return int(self.codes.shape[1])
+
+    @property
+    def weights(self) -> Ints:
+        return 2 << np.arange(len(self.sizes))
+
+    @property
+    def y(self) -> Ints:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def worth(self, counts: Ints) -> Floats:
+        """The lift of each row of class counts; NaN with no rows. Equal ratios are equal floats."""
+        with np.errstate(invalid="ignore"):
+            mean = counts @ self.weights / counts.sum(axis=-1)
+        return np.asarray(mean / (self.sizes @ self.weights / self.rows))
+
+    def attribute(self, tests: Ints) -> Ints:
+        return np.searchsorted(self.first, tests, side="right") - 1
+
+    def single_counts(self, best_only: bool = False) -> Ints:
+        """For each test, its rows in each class."""
+        runs = np.split(self.codes, np.cumsum(self.sizes)[:-1], axis=1)
+        return np.column_stack(
+            [
+                np.bincount((run + self.first[:-1, None]).ravel(), minlength=self.first[-1])
+                for run in (runs[-1:] if best_only else runs)
+            ]
+        )
+
+    def sample(self, share: float, random: np.random.Generator) -> Examples:
+        kept = np.sort(random.permutation(self.rows)[: max(1, int(share * self.rows + 0.5))])
+        sizes = np.bincount(self.y[kept], minlength=len(self.sizes))
+        return replace(self, codes=self.codes.take(kept, axis=1), sizes=sizes)
+
+    def shuffled(self, random: np.random.Generator) -> Examples:
+        return replace(self, codes=self.codes.take(random.permutation(self.rows), axis=1))
+
+
+class Tally:
+    """The bit sets of some tests. A row of `members` holds places among those tests.
+
+    The place `blank` is a test that every row passes, which pads a short treatment.
+    """
+
+    def __init__(self, examples: Examples, tests: Ints, support: float = 0) -> None:
+        self.examples, self.tests, self.blank = examples, tests, len(tests)
+        self.needed = _needed(examples, support)
+        self.attributes = examples.attribute(tests)
+        self.steps = 0
+        """The words read so far: a measure of work that no clock decides."""
+        words = np.maximum(1, -(-examples.sizes // 64))
+        self.starts = np.cumsum(words) - words
+        if len(tests) * words.sum() > MOST_WORDS:
+            message = f"{len(tests):,} tests on {examples.rows:,} rows are too many to search"
+            raise Unfit(message, "raise `support`, cut the amounts, or select fewer attributes")
+        self.bits = np.zeros((len(tests) + 1, words.sum()), dtype=np.uint64)
+        self.bits[-1] = ~np.uint64(0)
+        codes = (tests - examples.first[self.attributes]).astype(examples.codes.dtype)[:, None]
+        runs = np.split(examples.codes, np.cumsum(examples.sizes)[:-1], axis=1)
+        octets = self.bits[:-1].view(np.uint8)
+        for at in self._batches(len(tests), self.bits.shape[1]):
+            for start, run in zip(8 * self.starts, runs, strict=True):
+                packed = np.packbits(run[self.attributes[at]] == codes[at], axis=1)
+                octets[at, start : start + packed.shape[1]] = packed
+        self.steps += 16 * self.bits.size
+
+    @classmethod
+    def of_supported(cls, examples: Examples, support: float) -> Tally:
+        """Of the tests with enough best support, since no other can be part of a treatment."""
+        enough = examples.single_counts(best_only=True)[:, 0] >= _needed(examples, support)
+        return cls(examples, np.flatnonzero(enough), support)
+
+    def cost(self, treatments: int, size: int) -> int:
+        return int(treatments * size * (self.bits.shape[1] + _OVERHEAD_WORDS))
+
+    def selected(self, members: Ints, start: int = 0) -> Words:
+        """The rows of each treatment, from the word `start` on."""
+        bits = self.bits[members[:, 0], start:]
+        for column in members.T[1:]:
+            bits &= self.bits[column, start:]
+        return bits
+
+    def counts(self, members: Ints, best_only: bool = False) -> Ints:
+        """For each treatment, its rows in each class."""
+        starts = self.starts[-1:] if best_only else self.starts
+        words = int(self.bits.shape[1] - starts[0])
+        self.steps += members.size * (words + _OVERHEAD_WORDS)
+        counts = np.empty((len(members), len(starts)), dtype=np.intp)
+        for at in self._batches(len(members), words):
+            ones = np.bitwise_count(self.selected(members[at], starts[0]))
+            counts[at] = np.add.reduceat(ones, starts - starts[0], axis=1, dtype=np.uint32)
+        return counts
+
+    def supported(self, members: Ints) -> Ints:
+        """The places of the treatments that hold enough of the best class."""
+        return np.flatnonzero(self.counts(members, best_only=True)[:, 0] >= self.needed)
+
+    def padded(self, members: Ints, size: int) -> Ints:
+        return np.hstack([members, np.full((len(members), size - members.shape[1]), self.blank)])
+
+    @staticmethod
+    def _batches(count: int, words: int) -> list[slice]:
+        step = max(1, _CACHE_WORDS // words)
+        return [slice(at, at + step) for at in range(0, count, step)]
+
+
+def _needed(examples: Examples, support: float) -> int:
+    # 0.28 * 25 is a little over 7 in floats.
+    return max(1, math.ceil(support * examples.sizes[-1] - 1e-9))
+
+
+def class_counts(examples: Examples, treatments: list[Treatment]) -> Ints:
+    """For each treatment, its rows in each class."""
+    tests = sorted({test for treatment in treatments for test in treatment})
+    tally = Tally(examples, np.array(tests, dtype=np.intp))
+    members = np.full((len(treatments), max(map(len, treatments), default=1)), tally.blank)
+    for row, treatment in zip(members, treatments, strict=True):
+        row[: len(treatment)] = np.searchsorted(tally.tests, treatment)
+    return tally.counts(members)
