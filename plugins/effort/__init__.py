@@ -1,0 +1,1 @@
+"""Techniques that estimate effort: COCOMO-81 and its calibrations, regressions and baselines."""
