@@ -10,7 +10,15 @@ from reducta.core.data.parts import Part
 from reducta.core.data.raw import Field as RawField
 from reducta.core.data.raw import RawTable, Reading
 from reducta.core.failures import Unfit
-from reducta.core.learning.declared import LEFT_OUT, row_columns, row_names, training_query
+from reducta.core.learning.declared import (
+    LEFT_OUT,
+    PAIR,
+    PAIR_DOC,
+    TALLY,
+    row_columns,
+    row_names,
+    training_query,
+)
 from reducta.core.learning.scoring import Indices, index_columns, scores
 from reducta.core.plugin import (
     Analysis,
@@ -22,15 +30,17 @@ from reducta.core.plugin import (
     Folds,
     Index,
     Metric,
-    Paired,
+    Objection,
     Predictions,
     Sample,
+    Samples,
     Selector,
     Source,
     Test,
     Transform,
     Undefined,
     Validation,
+    Verdict,
 )
 from reducta.core.premises import Premise
 from reducta.core.result import (
@@ -52,9 +62,10 @@ from reducta.core.result import (
 from reducta.core.settings.columns import Amount, Attributes, Condition, Selection
 from reducta.core.settings.cuts import Cuts, Discretiser, UnsupervisedDiscretiser
 from reducta.core.settings.model import Count, Probability, Reads, Settings, Share, written
+from reducta.core.settings.others import Other, OtherData
 from reducta.core.settings.secrets import Address, Secret
-from reducta.core.settings.targets import Classes, Faultiness
-from reducta.core.settings.techniques import Choice, choice, many_of, one_of
+from reducta.core.settings.targets import Classes, Faultiness, FaultinessOrQuantity, Quantity
+from reducta.core.settings.techniques import Choice, choice, many_of, one_of, written_choices
 from reducta.core.tasks import derived_seed
 from reducta.core.terms import Term, Type
 from reducta.core.view import Data
@@ -81,6 +92,9 @@ __all__ = [
     "LOWER",
     "NAMES",
     "NUMBER",
+    "PAIR",
+    "PAIR_DOC",
+    "TALLY",
     "TEXT",
     "Address",
     "Amount",
@@ -100,17 +114,21 @@ __all__ = [
     "Discretiser",
     "Estimator",
     "Faultiness",
+    "FaultinessOrQuantity",
     "Field",
     "Fold",
     "Folds",
     "Index",
     "Indices",
     "Metric",
-    "Paired",
+    "Objection",
+    "Other",
+    "OtherData",
     "Part",
     "Predictions",
     "Premise",
     "Probability",
+    "Quantity",
     "RawField",
     "RawTable",
     "Reading",
@@ -118,6 +136,7 @@ __all__ = [
     "Result",
     "Row",
     "Sample",
+    "Samples",
     "Secret",
     "Selection",
     "Selector",
@@ -134,6 +153,7 @@ __all__ = [
     "Unfit",
     "UnsupervisedDiscretiser",
     "Validation",
+    "Verdict",
     "analysis",
     "choice",
     "classifier",
@@ -161,4 +181,5 @@ __all__ = [
     "transform",
     "validation",
     "written",
+    "written_choices",
 ]

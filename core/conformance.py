@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from reducta.core import registry
+from reducta.core.data.parts import Part
 from reducta.core.plugin import (
     Analysis,
     Classifier,
@@ -16,7 +17,9 @@ from reducta.core.plugin import (
     Plugin,
     Predictions,
     Sample,
+    Samples,
     Technique,
+    Test,
     Undefined,
     Validation,
 )
@@ -29,8 +32,8 @@ from reducta.spec.parser import parse_values
 def check_plugin(plugin: Plugin[Any], call: str | None = None) -> None:
     """Raise AssertionError where an installed plugin breaks its contract.
 
-    A technique, index or validation is tried on synthetic rows, as `call` writes it (such as
-    `knn(k: 3)`), or else with its defaults.
+    A technique, index, validation or test is tried on synthetic rows, as `call` writes it (such
+    as `knn(k: 3)`), or else with its defaults.
     """
     assert registry.find(type(plugin), plugin.name) is plugin, "its entry point names another"
     assert plugin.doc, "its function needs a docstring"
@@ -39,7 +42,7 @@ def check_plugin(plugin: Plugin[Any], call: str | None = None) -> None:
     if isinstance(plugin, Analysis):
         for name, table in plugin.tables.items():
             assert set(table.key) <= set(table.columns), f"the key of `{name}` is not its columns"
-    elif isinstance(plugin, Technique | Index | Validation):
+    elif isinstance(plugin, Technique | Index | Validation | Test):
         (node,) = parse_values(Source("call", call or plugin.name))
         for found in choices(type(plugin), node, Scope()):
             _check_choice(pickle.loads(pickle.dumps(found)))
@@ -48,32 +51,61 @@ def check_plugin(plugin: Plugin[Any], call: str | None = None) -> None:
 def _check_choice(found: Choice[Any]) -> None:
     random = np.random.default_rng(0)
     X = np.column_stack([random.lognormal(size=(80, 2)), random.integers(3, size=80)])
-    y = (X[:, 0] + random.normal(size=80) > 1.5).astype(np.intp)
+    amounts = X[:, 0] * random.lognormal(size=80)
+    y = (amounts > 1.5).astype(np.intp)
     if isinstance(plugin := found.plugin, Index):
-        for actual in (y == 1, y < 0):
-            value = found(Predictions(actual, X[:, 0], (X[:, 0] > 1).astype(np.int8)))
-            low, high = plugin.bounds
-            assert isinstance(value, Undefined) or low <= value <= high, f"{value} is out of bounds"
+        _check_index(found, X[:, 0], amounts)
     elif isinstance(plugin, Validation):
-        groups = np.arange(80) // 2
-        for fold in found(Sample(y, groups, 1)).folds:
+        groups, parts = np.arange(80) // 2, np.split(np.arange(80), 2)
+        names = [Part("a", "1"), Part("a" if plugin.spans == "releases" else "b", "2")]
+        for fold in found(Sample(y, groups, 1, dict(zip(names, parts, strict=True)))).folds:
             train = np.setdiff1d(np.arange(80), fold.test) if fold.train is None else fold.train
             assert not set(groups[train]) & set(groups[fold.test]), "it divides a group"
+    elif isinstance(plugin, Test):
+        verdict = found(Samples(np.array([X[:, 1], X[:, 1] + 9 + X[:, 0]])))
+        assert verdict.ahead.tolist() == [[False, False], [True, False]], "higher must be ahead"
     else:
-        _check_technique(found, X, y)
+        _check_technique(found, X, amounts if plugin.targets == "amounts" else y)
+
+
+def _check_index(found: Choice[Index], x: Any, amounts: Any) -> None:
+    rest = {"size": 1 + amounts, "priority": x, "guess": amounts, "attributes": np.ones(80, int)}
+    cases = [Predictions(amounts, x, x, **rest)]
+    if found.plugin.needs != "amounts":
+        flags = (x > 1).astype(np.int8)
+        cases = [Predictions(amounts > cut, x / (1 + x), flags, **rest) for cut in (1.5, np.inf)]
+    low, high = found.plugin.bounds
+    for value in map(found, cases):
+        assert isinstance(value, Undefined) or low <= value <= high, f"{value} is out of bounds"
 
 
 def _check_technique(found: Choice[Any], X: Any, y: Any) -> None:
     from sklearn.base import clone
+    from sklearn.naive_bayes import GaussianNB
 
-    model = found(Context((False, False, True), seed=1))
-    if model == "passthrough":
+    context = Context(
+        (False, False, True),
+        seed=1,
+        names=("kloc", "added", "rely"),
+        labels=(None, None, ("low", "nominal", "high")),
+        size=0,
+        amounts=found.plugin.targets == "amounts",
+        learner=lambda _: GaussianNB(),
+    )
+    if (model := found(context)) == "passthrough":
         return
-    method = "predict" if hasattr(model, "predict") else "transform"
+
+    def outcome() -> Any:
+        if hasattr(model, "fit_resample"):
+            return clone(model).fit_resample(X, y)[0]
+        fitted = clone(model).fit(X, y)
+        given = fitted.predict(X) if hasattr(model, "predict") else fitted.transform(X)
+        assert len(given) == len(X), "it must keep the rows"
+        return given
+
     before = X.copy()
-    first, second = (getattr(clone(model).fit(X, y), method)(X) for _ in range(2))
+    first, second = outcome(), outcome()
     assert np.array_equal(X, before), "fitting changes its input"
     assert np.array_equal(first, second), "two fits differ: take the seed from the context"
-    assert len(first) == len(X), "it must keep the rows"
     if isinstance(found.plugin, Classifier):
         assert set(first) <= {0, 1}, "it must predict 0 or 1"

@@ -66,7 +66,8 @@ class Keys:
 
     def _step(self, step: Step) -> str:
         plugin = [step.plugin.name, registry.package(Analysis, step.plugin.name)]
-        return digest([plugin, identity(step.settings), self._data(step.data), versions()])
+        inputs = [self._data(step.data), *map(self.of, step.needs)]
+        return digest([plugin, identity(step.settings), inputs, versions()])
 
     def _data(self, data: Dataset) -> str:
         return digest(

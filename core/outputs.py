@@ -12,7 +12,18 @@ from reducta.core import sql
 from reducta.core.data.dataset import Dataset, with_part_columns
 from reducta.core.data.parts import Part
 from reducta.core.result import TEXT, Column, Row, Table
-from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Schema, Term, Type, free_name
+from reducta.core.terms import (
+    PROJECT,
+    RELEASE,
+    ROW,
+    SOURCE,
+    Role,
+    Schema,
+    Term,
+    Type,
+    free_name,
+    label,
+)
 
 ALL = "all"
 
@@ -26,6 +37,7 @@ class Output:
     table: Table
     source: Dataset
     skipped: dict[Part, str]
+    idle: set[Part]
     data: Dataset | None = None
 
     @property
@@ -66,14 +78,20 @@ class Output:
                 source.database,
                 source.database.define(self.name, empty),
                 with_part_columns(schema, released, source.release_order),
-                source.find_parts if per_part else lambda: [Part(ALL)],
+                self._parts,
                 released,
                 source.release_order,
                 ready=False,
                 needs=(self.analysis,),
                 gaps=(*source.gaps, self.skipped),
+                key=tuple(self.names[own] for own in self.table.key),
             )
         return self.data
+
+    def _parts(self) -> list[Part]:
+        if not self.table.per_part:
+            return [Part(ALL)]
+        return [part for part in self.source.find_parts() if part not in self.idle]
 
     def _schema(self) -> Schema:
         schema = Schema(())
@@ -81,9 +99,11 @@ class Output:
             name = self.names[own]
             key = schema.free_key(name)
             term = Term.column(name, column.type, key, whole=column.whole, levels=column.levels)
+            measure = column.type is Type.NUMBER and not (column.describes or own in self.table.key)
+            term = replace(term, measure=measure, parts=column.parts)
             if like := column.like:
                 role = Role.DATA if like.role is Role.PART else like.role
-                term = replace(like.stored(name, key), role=role, doubt=None)
+                term = replace(like.stored(name, key), role=role, doubt=None, formula=None)
             schema = schema.add(term)
         return schema
 
@@ -124,4 +144,4 @@ def _plain(value: Any, column: Column) -> Any:
             return [str(item) for item in value]
     if isinstance(value, datetime):
         return value.isoformat(" ")
-    return value.isoformat() if isinstance(value, date) else str(value)
+    return value.isoformat() if isinstance(value, date) else label(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -45,6 +45,11 @@ class Step:
     outputs: dict[str, Output]
     queries: Sequence[Sql]
     skipped: dict[Part, str]
+    idle: set[Part]
+    """Both are filled by the run."""
+    needs: Sequence[str] = ()
+    """The data sets and analyses that its settings name."""
+    tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Filled by the run."""
 
 

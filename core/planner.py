@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,12 @@ from reducta.core.overrides import Overrides
 from reducta.core.plan import Goal, Plan, Step
 from reducta.core.plugin import Analysis, Source
 from reducta.core.program import Program, expand
+from reducta.core.report import Report, read_report
 from reducta.core.scope import Scope, gather
 from reducta.core.settings.binding import bind
 from reducta.core.view import Data
 from reducta.spec import diagnostics
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, fault, suggest
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Span, fault, suggest
 from reducta.spec.syntax import Broken, Declaration, Name, Node, Param, Setting
 
 MAX_CHAIN = 100
@@ -43,13 +45,14 @@ def planned(
     params: Mapping[str, Any] | None = None,
     frames: Mapping[str, Any] | None = None,
     folder: Path = Path(),
+    stored: Callable[[str], Report] | None = None,
 ) -> Iterator[Plan]:
     """The plan of a spec, with its data at hand for as long as the block lasts.
 
-    Paths in `params` are relative to `folder`.
+    Paths in `params` are relative to `folder`. `stored` finds an earlier report.
     """
     program = expand(source, Overrides(params or {}, folder))
-    planner = _Planner(program, frames or {}, program.title or Path(source.name).stem)
+    planner = _Planner(program, frames or {}, program.title or Path(source.name).stem, stored)
     files = {
         o.path: _state(o.path)
         for found in planner.origins.values()
@@ -68,7 +71,14 @@ def _state(path: Path) -> tuple[int, int] | None:
 
 
 class _Planner:
-    def __init__(self, program: Program, frames: Mapping[str, Any], title: str) -> None:
+    def __init__(
+        self,
+        program: Program,
+        frames: Mapping[str, Any],
+        title: str,
+        stored: Callable[[str], Report] | None,
+    ) -> None:
+        self.stored = stored
         self.program, self.frames, self.plan = program, frames, Plan(program, title)
         self.problems = program.problems
         self.statements: dict[str, Declaration] = {}
@@ -155,7 +165,7 @@ class _Planner:
                 self.plan.steps[name] = self._analysis(statement.name, statement)
         self.tried.add(self.open.pop())
 
-    def _lookup(self, written: Node) -> Dataset:
+    def lookup(self, written: Node) -> Dataset:
         """The data set or result table that a name stands for."""
         node = plain(written)
         if isinstance(node, Broken):
@@ -184,7 +194,24 @@ class _Planner:
             help = f'put a path in quotes: `"{node.value}"`'
         raise fault(Code.UNKNOWN_INPUT, f"no data called `{node.value}`", node.span, help)
 
-    def _found(self, owner: str, table: str, node: Name) -> Dataset:
+    def analysis(self, written: Node) -> Step:
+        """The analysis that a name stands for."""
+        node = plain(written)
+        if isinstance(node, Broken):
+            raise ReductaError
+        analyses = [name for name in self.statements if name not in self.origins]
+        names = self.program.candidates(node) if isinstance(node, Name) else []
+        if (owner := next((name for name in names if name in analyses), None)) is None:
+            help = suggest(
+                node.text, [name for name in analyses if name not in self.open], "there are"
+            )
+            raise fault(Code.UNKNOWN_INPUT, f"no analysis called `{node.text}`", node.span, help)
+        self._await(owner, node)
+        if owner not in self.plan.steps:
+            raise ReductaError
+        return self.plan.steps[owner]
+
+    def _await(self, owner: str, node: Node) -> None:
         if owner in self.open:
             cycle = " -> ".join([*self.open[self.open.index(owner) :], owner])
             message = f"`{owner}` stands on itself, in a cycle: {cycle}"
@@ -193,6 +220,9 @@ class _Planner:
             message = f"more than {MAX_CHAIN} statements wait on later ones"
             raise fault(Code.LIMIT, message, node.span, "write each after those that it reads")
         self._settle(owner)
+
+    def _found(self, owner: str, table: str, node: Name) -> Dataset:
+        self._await(owner, node)
         if owner in self.plan.datasets and not table:
             return self.plan.datasets[owner]
         if owner in self.plan.datasets:
@@ -230,7 +260,7 @@ class _Planner:
         block = [setting for setting in statement.block if setting.name.value in own]
         settings = bind(DataSettings, block, statement.kind, Scope())
         data = self._load(name, found, settings, statement.block)
-        return shape(data, settings, self._lookup, self.problems)
+        return shape(data, settings, self.lookup, self.problems)
 
     def _load(
         self,
@@ -242,14 +272,14 @@ class _Planner:
         if not found:
             empty = fault(Code.FILE, f"`{name.value}` has no source", name.span)
             raise ReductaError if any(p.is_error for p in self.problems) else empty
-        sources = gather(lambda o: o if isinstance(o, Origin) else self._lookup(o), found)
+        sources = gather(lambda o: o if isinstance(o, Origin) else self.lookup(o), found)
         return load(name, sources, settings, block, self.database)
 
     def _analysis(self, name: Name, statement: Declaration) -> Step:
         plugin = registry.find(Analysis, statement.kind.value, statement.kind.span)
         data = None
         with self._collecting():
-            inputs = gather(self._lookup, flattened(statement.inputs))
+            inputs = gather(self.lookup, flattened(statement.inputs))
             stacked = replace(name, value=f"{name.value}: input")
             data = (
                 inputs[0]
@@ -260,7 +290,8 @@ class _Planner:
                     DataSettings(),
                 )
             )
-        scope = Scope(data.schema if data else None, data, self.problems)
+        around = _Surroundings(self)
+        scope = Scope(data.schema if data else None, data, self.problems, around=around)
         settings = bind(plugin.settings, statement.block, statement.kind, scope)
         if data is None:
             raise ReductaError
@@ -269,8 +300,47 @@ class _Planner:
         for query in queries:
             self.database.describe(query)
         skipped: dict[Part, str] = {}
+        idle: set[Part] = set()
         outputs = {
-            table: Output(f"{name.value}.{table}", name.value, layout, data, skipped)
+            table: Output(f"{name.value}.{table}", name.value, layout, data, skipped, idle)
             for table, layout in tables.items()
         }
-        return Step(name.value, name.span, plugin, settings, data, outputs, queries, skipped)
+        return Step(
+            name.value,
+            name.span,
+            plugin,
+            settings,
+            data,
+            outputs,
+            queries,
+            skipped,
+            idle,
+            around.needs,
+        )
+
+
+@dataclass
+class _Surroundings:
+    planner: _Planner
+    needs: list[str] = field(default_factory=list)
+
+    def data(self, name: Node) -> Dataset:
+        found = self.planner.lookup(name)
+        self.needs.append(found.name)
+        return found
+
+    def analysis(self, name: Node) -> Step:
+        found = self.planner.analysis(name)
+        self.needs.append(found.name)
+        return found
+
+    def report(self, reference: str, span: Span) -> Report:
+        path = span.source.folder / reference
+        if os.path.isfile(path):
+            return read_report(path, span)
+        if path.suffix.lower() == ".json":
+            raise fault(Code.FILE, f'the file "{reference}" does not exist', span)
+        if self.planner.stored is None:
+            raise fault(Code.CALL, f"there is no store to find the report `{reference}` in", span)
+        with blaming(span):
+            return self.planner.stored(reference)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from reducta.core.result import Direction, Result, Table
@@ -14,9 +14,12 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from reducta.core.data.parts import Part
     from reducta.core.data.raw import RawTable, Reading
     from reducta.core.sql import Sql
     from reducta.core.view import Data
+
+Targets = Literal["classes", "amounts", "any"]
 
 F = TypeVar("F", bound=Callable[..., Any])
 P = TypeVar("P", bound="Plugin[Any]")
@@ -75,23 +78,62 @@ class Context:
     """Which columns hold codes of categories."""
     seed: int
     named: bool = False
-    """Whether the spec named the attributes, and did not leave the choice to `*`."""
+    """Whether the spec or a selector chose the attributes, and did not leave that to `*`."""
+    names: tuple[str, ...] = ()
+    labels: tuple[tuple[str, ...] | None, ...] = ()
+    """For each category of the data, its labels by code."""
+    size: int | None = None
+    """Which column is the `size`, if one is."""
+    amounts: bool = False
+    """Whether the target is an amount, and not a class."""
+    transforms: tuple[str, ...] = ()
+    """For a `check`: the names of the technique's transforms."""
+    learner: Callable[[Context], Any] | None = None
+    """For a selector that `wraps`: makes the classifier or estimator that follows it."""
+
+    def taking(self, columns: Sequence[int]) -> Context:
+        """The context of some of the columns."""
+        return replace(
+            self,
+            categorical=tuple(self.categorical[j] for j in columns),
+            names=tuple(self.names[j] for j in columns if self.names),
+            labels=tuple(self.labels[j] for j in columns if self.labels),
+            size=next((at for at, j in enumerate(columns) if j == self.size), None),
+        )
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why a technique cannot use the data, such as "is not positive"."""
+
+    why: str
+    help: str
+    column: int | Literal["target"] | None = None
+    rows: NDArray[np.bool_] | None = None
+    """Which rows are at fault."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Technique(Plugin[Callable[[Any, Context], Any]]):
     """A factory: `(settings, context) ->` an unfitted scikit-learn estimator."""
 
+    targets: Targets = "any"
+    check: Callable[[Any, Context, Any, Any], Iterable[Objection]] | None = None
+    """`(settings, context, X, y) ->` objections to the data as it was read; new rows have no y."""
+    knows: Callable[[Context], Iterable[int]] | None = None
+    """The columns whose labels it knows the meaning of, even those that training never showed."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Transform(Technique):
-    """Changes values, column by column, and keeps the columns."""
+    """Changes values and keeps the columns or, with `fit_resample`, changes the training rows.
+
+    Once fitted, it may say by `categorical_out_` which of its columns now hold codes.
+    """
 
     role = "transform"
     cuts: Callable[..., list[NDArray[np.float64]] | None] | None = None
     """Makes it a discretiser: `(settings, X, y, categorical, fixed) ->` the cuts of each column."""
-    supervised: bool = False
-    """Whether it needs the classes."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,6 +141,8 @@ class Selector(Technique):
     """Picks columns, and tells which by `get_support()`."""
 
     role = "selector"
+    wraps: bool = False
+    """Whether it tries subsets on the learner that follows, so that learners cannot share it."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,15 +150,17 @@ class Classifier(Technique):
     """Learns 0 (clean) from 1 (faulty). It may have `abstains(X)` and `feature_importances_`."""
 
     role = "classifier"
+    targets: Targets = "classes"
     size_alone: bool = False
     """Whether it is given the `size` column, as it is, in place of the attributes."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Estimator(Technique):
-    """Learns an amount."""
+    """Learns an amount. It may have `feature_importances_`."""
 
     role = "estimator"
+    targets: Targets = "amounts"
 
 
 @dataclass(frozen=True)
@@ -122,8 +168,11 @@ class Sample:
     """The rows that a validation divides. Rows of one group must stay on one side."""
 
     classes: NDArray[np.intp]
+    """All 0 where the target is an amount."""
     groups: NDArray[np.intp]
     seed: int
+    parts: Mapping[Part, NDArray[np.intp]] = field(default_factory=dict)
+    """The rows of each part, with a project's releases in order."""
 
 
 @dataclass(frozen=True)
@@ -150,15 +199,30 @@ class Validation(Plugin[Callable[[Any, Sample], Folds]]):
     """A way to divide rows: `(settings, sample) -> Folds`."""
 
     role = "validation"
+    spans: Literal["part", "releases", "projects"] = "part"
+    """What one sample holds: a part, all the releases of a project in order, or everything."""
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """For each row: whether it is faulty, its score, and 1, 0 or -1 for no prediction."""
+    """What a technique made of some rows. Each field has a value a row."""
 
-    actual: NDArray[np.bool_]
+    actual: NDArray[Any]
+    """Whether it is faulty, or its amount."""
     score: NDArray[np.float64]
-    predicted: NDArray[np.int8]
+    predicted: NDArray[Any]
+    """1, 0 or -1 for no prediction; or the estimate."""
+    size: NDArray[np.float64] | None = None
+    """Its lines of code, at least 1."""
+    priority: NDArray[np.float64] | None = None
+    """The highest are inspected first: the score for each line, or a size baseline's own."""
+    guess: NDArray[np.float64] | None = None
+    """The mean error of taking a training row's amount for its own."""
+    attributes: NDArray[np.intp] | None = None
+    """How many attributes its model needs."""
+
+    def taking(self, rows: NDArray[Any]) -> Predictions:
+        return Predictions(**{k: v[rows] for k, v in vars(self).items() if v is not None})
 
 
 @dataclass(frozen=True)
@@ -175,7 +239,10 @@ class Index(Plugin[Callable[[Any, Predictions], float | Undefined]]):
     role = "index"
     best: Direction
     bounds: tuple[float, float]
-    needs: Literal["labels", "scores"]
+    needs: Literal["labels", "scores", "sizes", "amounts", "model"]
+    """Indices of labels and of amounts pool the rows of the folds; others average the folds."""
+    errors: Callable[[Predictions], NDArray[np.float64]] | None = None
+    """For an index of amounts, the error of each row, on which techniques are tested."""
 
 
 @dataclass(frozen=True)
@@ -201,19 +268,43 @@ class Metric(Plugin[Callable[[Any, Deviations], "NDArray[np.float64]"]]):
 
 
 @dataclass(frozen=True)
-class Paired:
-    """Two techniques' scores on the same folds, and the mean ratio of test to training rows."""
+class Samples:
+    """A row of scores for each technique; higher is better, and NaN is undefined.
 
-    a: NDArray[np.float64]
-    b: NDArray[np.float64]
-    test_share: float
+    For a `paired` test, a column is one fold, record or project.
+    """
+
+    scores: NDArray[np.float64]
+    significance: float = 0.05
+    test_share: float | None = 0.0
+    """The ratio of test to training rows where training sets overlap; None if it is not known."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Matrices have a row and a column for each technique, and NaN where nothing was tested."""
+
+    ahead: NDArray[np.bool_]
+    """Whether the row's technique is better than the column's."""
+    p: NDArray[np.float64] | None = None
+    p_adjusted: NDArray[np.float64] | None = None
+    statistic: NDArray[np.float64] | None = None
+    merit: NDArray[np.float64] | None = None
+    """What to order techniques by, highest first, if not their values."""
+    critical_difference: float | None = None
+    remark: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
-class Test(Plugin[Callable[[Any, Paired], float | Undefined]]):
-    """A statistical test: `(settings, paired) ->` a two-sided p-value."""
+class Test(Plugin[Callable[[Any, Samples], Verdict]]):
+    """Tells techniques apart: `(settings, samples) -> Verdict`."""
 
     role = "test"
+    paired: bool = True
+    on_ranks: bool = False
+    """Whether, across projects, it takes the groups that it found in each, and not the values."""
+    suits: Literal["folds", "independent", "any"] = "any"
+    """The scores that it is sound for: those of overlapping folds, independent ones, or both."""
 
 
 ROLES: dict[str, type[Plugin[Any]]] = {

@@ -96,7 +96,12 @@ def list_records(plan: Plan, report: Report, items: Sequence[Item]) -> Report:
     number = free_name("row", {term.name for term in terms})
     columns = {number: COUNT, **{term.name: Column.of(term) for term in terms}}
     output = Output(
-        "", "", Table("The records, by their row in their file.", columns, (number,)), dataset, {}
+        "",
+        "",
+        Table("The records, by their row in their file.", columns, (number,)),
+        dataset,
+        {},
+        set(),
     )
     values = [*map(sql.column, (PROJECT, RELEASE, ROW)), *(term.sql for term in terms)]
     rows: list[dict[str, Any]] = []

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from reducta.core.result import Chart, Direction
 from reducta.core.terms import Type
-from reducta.spec.diagnostics import suggest
+from reducta.spec.diagnostics import Code, Span, fault, suggest
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +57,8 @@ class AnalysisReport(_Value):
     layouts: dict[str, Layout]
     charts: list[Chart]
     sql: list[str]
+    model: dict[str, Any] | None = None
+    """A fitted model, as plain data."""
 
     def __contains__(self, table: object) -> bool:
         return table in self.tables
@@ -130,3 +134,15 @@ class Report(_Value):
 
     def __repr__(self) -> str:
         return f"<Report {self.id} {self.title!r}: {', '.join(self.analyses)}>"
+
+
+def read_report(path: Path, span: Span | None = None) -> Report:
+    try:
+        content = json.loads(path.read_bytes())
+        if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
+            message = f"{path} is in format {content['format']}, and this Reducta reads {FORMAT}"
+            raise fault(Code.FILE, message, span, "upgrade Reducta")
+        return Report.model_validate(content)
+    except (ValueError, OSError, RecursionError) as error:
+        message = f"the stored report {path} is damaged, or is no JSON report"
+        raise fault(Code.FILE, message, span, "run its spec again to mend it") from error

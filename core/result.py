@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from reducta.core.terms import Term, Type
+from reducta.core.terms import Term, Type, label
 
 Row = Mapping[str, Any]
 Direction = Literal["high", "low"]
@@ -32,6 +32,22 @@ class Column:
     """The values that it can take, against which a later condition is checked."""
     like: Term | None = None
     """The input column that it copies, whose declared values and lineage carry over."""
+    describes: bool = False
+    """Whether a number is part of what its row is, such as an argument, and is no measure."""
+    parts: Mapping[str, Mapping[str, Any]] | None = None
+    """What its labels are made of, as `Term.parts` has it."""
+
+    @classmethod
+    def holding(cls, values: Iterable[Any]) -> Column:
+        """A column of second interest that describes its rows by these values."""
+        values = [value for value in values if value is not None]
+        if values and all(isinstance(value, bool) for value in values):
+            return cls(Type.BOOLEAN, extra=True, describes=True)
+        if values and all(isinstance(value, int | float) for value in values):
+            whole = all(isinstance(value, int) for value in values)
+            return cls(Type.NUMBER, whole, extra=True, describes=True)
+        levels = tuple(dict.fromkeys(map(label, values))) or None
+        return cls(Type.TEXT, extra=True, levels=levels, describes=True)
 
     @classmethod
     def of(cls, term: Term) -> Column:
@@ -68,16 +84,21 @@ class Series(BaseModel):
     y: list[float | None]
     low: list[float | None] = []
     high: list[float | None] = []
+    style: Literal["line", "dashed", "points", "columns"] = "line"
+    group: int | None = None
 
 
 class Chart(BaseModel):
     """A chart as data.
 
-    `bars` and `intervals` draw each series' `y` against `labels`; `lines` draws `y` against `x`.
+    `bars` and `intervals` draw each series' `y` against `labels`. `lines` draws `y` against `x` in
+    each series' `style`, with a band from `low` to `high`; the `x` of columns are their edges.
     In a `heatmap` each series is a row, `y` gives the colours, and `x` the numbers in the cells.
+    In `boxes`, `y` is the quartiles between two whiskers, coloured by `group`. In `ranks`
+    it is one mean rank, and a bar joins those that are within `reach` of each other.
     """
 
-    kind: Literal["bars", "intervals", "lines", "heatmap"]
+    kind: Literal["bars", "intervals", "lines", "heatmap", "boxes", "ranks"]
     title: str
     series: list[Series]
     labels: list[str] = []
@@ -88,7 +109,7 @@ class Chart(BaseModel):
     shares: bool = False
     """Whether the values run from 0 to 1."""
     reach: float | None = None
-    """The value at the end of a heat map's colours, so that several can share them."""
+    """The value at the end of a heat map's colours, or the critical difference of ranks."""
     part: str = ""
 
 
@@ -100,6 +121,8 @@ class Result:
     findings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     charts: list[Chart] = field(default_factory=list)
+    model: dict[str, Any] | None = None
+    """A fitted model as plain data, to be kept in the report."""
     passed: bool = True
     blocking: bool = True
     """Whether not passing fails the run."""

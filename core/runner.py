@@ -47,7 +47,7 @@ def run_plan(plan: Plan, tasks: Tasks) -> report.Report:
 
 def _run(step: Step, tasks: Tasks) -> report.AnalysisReport:
     named = replace(tasks, progress=lambda what, n: tasks.progress(f"{step.name}: {what}", n))
-    data = Data(step.data, named, skipped=step.skipped)
+    data = Data(step.data, named, skipped=step.skipped, idle=step.idle)
     plugin = step.plugin
     with blaming(step.span, f"the {plugin.name} `{step.name}`"):
         if plugin.all_parts:
@@ -59,6 +59,7 @@ def _run(step: Step, tasks: Tasks) -> report.AnalysisReport:
         tables = {name: o.rows(result.tables.get(name, ())) for name, o in step.outputs.items()}
         for name, output in step.outputs.items():
             output.fill(tables[name])
+        step.tables.update(tables)
     return report.AnalysisReport(
         kind=plugin.name,
         on=", ".join(step.data.needs) if step.data.name.endswith(": input") else step.data.name,
@@ -70,6 +71,7 @@ def _run(step: Step, tasks: Tasks) -> report.AnalysisReport:
         tables=tables,
         layouts={name: layout_of(output) for name, output in step.outputs.items()},
         charts=result.charts,
+        model=result.model,
         sql=[sql.laid_out(query) for query in step.queries],
     )
 

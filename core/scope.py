@@ -4,16 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from reducta.core.terms import Schema, Term
 from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Span
 
 if TYPE_CHECKING:
     from reducta.core.data.dataset import Dataset
+    from reducta.core.plan import Step
+    from reducta.core.report import Report
+    from reducta.spec.syntax import Node
 
 A = TypeVar("A")
 B = TypeVar("B")
+
+
+class Surroundings(Protocol):
+    """What a setting may name beside its own data. The analysis then stands on that too."""
+
+    def data(self, name: Node) -> Dataset: ...
+
+    def analysis(self, name: Node) -> Step: ...
+
+    def report(self, reference: str, span: Span) -> Report:
+        """A JSON report's path, or a report in the store."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +39,9 @@ class Scope:
     warnings: list[Diagnostic] = field(default_factory=list)
     earlier: dict[str, Any] = field(default_factory=dict)
     """The settings of this block that are read already, by field name."""
+    written: frozenset[str] = frozenset()
+    """The settings that this block has."""
+    around: Surroundings | None = None
 
     def columns(self) -> Schema:
         if self.schema is None:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import hashlib
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -15,8 +17,10 @@ B = TypeVar("B")
 Progress = Callable[[str, int], AbstractContextManager[Callable[[], None]]]
 """Given a label and a number of steps, gives a function to call after each."""
 
-# A worker takes about this long to start and import its libraries.
-WORTH_WORKERS_SECONDS = 5.0
+WORTH_WORKERS_SECONDS = 0.5
+BATCH_SECONDS = 1.0
+
+_ONE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 @contextmanager
@@ -36,33 +40,91 @@ class Tasks:
     progress: Progress = silent
 
     def map(self, function: Callable[[A], B], items: Sequence[A], label: str) -> list[B]:
-        """`function` must be importable, and an item hold only arrays and plain values."""
+        """`function` must be importable, and an item hold only arrays and plain values.
+
+        This process starts on the items at once. If they last, workers join in as they get ready.
+        """
+        from joblib import cpu_count
         from threadpoolctl import threadpool_limits
 
-        results: list[B] = []
-        with self.progress(label, len(items)) as advance:
-            # One thread a task, since a sum over several rounds differently.
-            with threadpool_limits(1):
-                spent = 0.0
-                for done, item in enumerate(items):
-                    # The first task pays for imports, so it says nothing of the rest.
-                    ahead = spent / max(done - 1, 1) * (len(items) - done)
-                    if self.jobs != 1 and ahead > WORTH_WORKERS_SECONDS:
-                        break
-                    start = time.perf_counter()
-                    results.append(function(item))
-                    spent += time.perf_counter() - start if done else 0
-                    advance()
-            for result in self._in_workers(function, items[len(results) :]):
-                results.append(result)
-                advance()
-        return results
+        workers = min(self.jobs or cpu_count(), cpu_count(), len(items)) - 1
+        # One thread a task, since a sum over several rounds differently.
+        with self.progress(label, len(items)) as advance, threadpool_limits(1):
+            return _Queue(function, items, advance).empty(workers)
 
-    def _in_workers(self, function: Callable[[A], B], items: Sequence[A]) -> Iterator[B]:
-        if not items:
+
+class _Queue(Generic[A, B]):
+    """Items that this process and its workers take as each comes free."""
+
+    def __init__(
+        self, function: Callable[[A], B], items: Sequence[A], advance: Callable[[], None]
+    ) -> None:
+        self.function, self.items, self.advance = function, items, advance
+        self.waiting = deque(range(len(items)))
+        self.results: dict[int, B] = {}
+        self.changed = threading.Condition()
+        self.over = threading.Event()
+        self.pool: Any = None
+        self.busy = 0
+        """Calls that workers have not answered yet."""
+
+    def empty(self, workers: int) -> list[B]:
+        for _ in range(workers):
+            threading.Thread(target=self._feed, args=(workers,), daemon=True).start()
+        try:
+            while (place := self._next()) is not None:
+                self._keep([place], [self.function(self.items[place])])
+        finally:
+            with self.changed:
+                self.over.set()
+                if self.busy:
+                    self.pool.shutdown(wait=True, kill_workers=True)
+        return [self.results[place] for place in range(len(self.items))]
+
+    def _next(self) -> int | None:
+        with self.changed:
+            self.changed.wait_for(lambda: self.waiting or len(self.results) == len(self.items))
+            return self.waiting.popleft() if self.waiting else None
+
+    def _keep(self, places: Sequence[int], results: Sequence[B]) -> None:
+        with self.changed:
+            self.results.update(zip(places, results, strict=True))
+            self.changed.notify_all()
+        for _ in places:
+            self.advance()
+
+    def _feed(self, workers: int) -> None:
+        """Keep one worker busy. What it fails to do is done here, where an error can be shown."""
+        from joblib.externals.loky import get_reusable_executor
+
+        if self.over.wait(WORTH_WORKERS_SECONDS):
             return
-        from joblib import Parallel, cpu_count, delayed, parallel_config
+        places: list[int] = []
+        while True:
+            try:
+                with self.changed:
+                    if self.over.is_set():
+                        return
+                    self.pool = self.pool or get_reusable_executor(workers, timeout=60, env=_ONE)
+                    self.busy += 1
+                    # The first call has no items: it only lets the worker import its libraries.
+                    answer = self.pool.submit(_each, self.function, [self.items[p] for p in places])
+                results, seconds = answer.result()
+            except Exception:
+                with self.changed:
+                    self.waiting.extend(places)
+                    self.changed.notify_all()
+                return
+            with self.changed:
+                self.busy -= 1
+                self._keep(places, results)
+                size = int(len(places) * BATCH_SECONDS / max(seconds, 1e-3))
+                size = max(1, min(size, 2 * len(places), len(self.waiting) // (2 * workers + 2)))
+                places = [self.waiting.popleft() for _ in range(min(size, len(self.waiting)))]
+            if not places:
+                return
 
-        with parallel_config("loky", inner_max_num_threads=1):
-            workers = Parallel(min(self.jobs or cpu_count(), cpu_count()), return_as="generator")
-            yield from workers(delayed(function)(item) for item in items)
+
+def _each(function: Callable[[A], B], items: Sequence[A]) -> tuple[list[B], float]:
+    start = time.perf_counter()
+    return [function(item) for item in items], time.perf_counter() - start

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import unicodedata
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, Self
@@ -99,6 +99,12 @@ class Term(Bound):
     aggregate: bool = False
     doubt: Doubt | None = None
     size: int = 1
+    formula: str | None = None
+    """How a spec would compute it, unless it is a column as it was read."""
+    measure: bool = False
+    """Whether it is a figure that an analysis found, and not a description of its row."""
+    parts: Mapping[str, Mapping[str, Any]] | None = None
+    """What its labels are made of: for each part, such as a technique's learner, each one's."""
 
     @classmethod
     def column(cls, name: str, type: Type, key: str | None = None, **traits: Any) -> Self:

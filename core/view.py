@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from itertools import compress
+from typing import Any, TypeVar
 
 from reducta.core import sql
 from reducta.core.data.dataset import Dataset
@@ -14,8 +15,10 @@ from reducta.core.failures import Unfit
 from reducta.core.result import Result, Row
 from reducta.core.sql import Query, Sql
 from reducta.core.tasks import Tasks
-from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Schema, Term
+from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Schema, Term, label
 from reducta.spec.diagnostics import listed
+
+T = TypeVar("T")
 
 _AT_ONCE = 500_000
 
@@ -29,6 +32,8 @@ class Data:
     part: Part | None = None
     skipped: dict[Part, str] = field(default_factory=dict)
     """The parts that `each` could not analyse, and why."""
+    idle: set[Part] = field(default_factory=set)
+    """The parts that have no result by design, such as a first release that only trains."""
 
     @property
     def columns(self) -> Schema:
@@ -85,6 +90,22 @@ class Data:
         head = replace(self.dataset, relation=relation, find_parts=lambda: [part], labels={})
         return replace(self, dataset=head)
 
+    def named_rows(self, where: Sql | None, among: Iterable[bool] | None = None) -> str:
+        """Such as `row 3 and row 7`: those that meet the condition, or some of them in order."""
+        ids = [term.sql for term in self.ids[:1]]
+        place = [sql.column(key) for key in (PROJECT, RELEASE, ROW)]
+        rows = self.rows(self.select([*place, *ids], where, order=self.file_order))
+        rows = rows if among is None else list(compress(rows, among))
+        several = len(self.dataset.parts) > 1
+        return listed(
+            [
+                f"row {row}"
+                + f" of {Part(project, release)}" * several
+                + "".join(f" ({label(name)})" for name in names if name not in (None, row))
+                for project, release, row, *names in rows
+            ]
+        )
+
     def losses(self, terms: Iterable[Term], where: Sql | None = None) -> list[str]:
         """Notes on the values of expressions that arithmetic made missing."""
         risky = {
@@ -97,43 +118,53 @@ class Data:
 
     def each(self, analyse: Callable[[Data], Result], by_project: bool = False) -> Result:
         """Analyse each part, or each project. One that raises `Unfit` is skipped, unless all do."""
+        return self.merged(self.of_each(analyse, by_project))
+
+    def of_each(self, function: Callable[[Data], T], by_project: bool = False) -> dict[Part, T]:
+        """As `each`, for an analysis that has more to do before it has results."""
         projects = dict.fromkeys(Part(part.project, every_release=True) for part in self.parts)
         parts = list(projects) if by_project else self.parts
-        results: dict[Part, Result] = {}
+        found: dict[Part, T] = {}
         errors: list[Unfit] = []
         with self.tasks.progress(self.dataset.name, len(parts)) as advance:
             for part in parts:
                 try:
-                    results[part] = analyse(replace(self, part=part))
+                    found[part] = function(replace(self, part=part))
                 except Unfit as error:
-                    self.skipped[part] = error.diagnostics[0].message
+                    own = (
+                        [p for p in self.parts if p.project == part.project]
+                        if by_project
+                        else [part]
+                    )
+                    self.skipped.update(dict.fromkeys(own, error.diagnostics[0].message))
                     errors.append(error)
                 advance()
-        if errors and not results:
+        if errors and not found:
             first = errors[0].diagnostics[0]
             prefix = f"no part can be analysed; in {parts[0]}, " if len(errors) > 1 else ""
             raise Unfit(prefix + first.message, first.help)
-        merged = _merged(results, named=len(parts) > 1)
-        merged.notes[:0] = [f"{part} is skipped: {why}." for part, why in self.skipped.items()]
+        return found
+
+    def merged(self, results: dict[Part, Result]) -> Result:
+        """The results of the parts as one, with a note on each part that was skipped."""
+        named = len(results) + len(self.skipped) + len(self.idle) > 1
+        merged = Result(notes=[f"{part} is skipped: {why}." for part, why in self.skipped.items()])
+        tables: dict[str, list[Row]] = {}
+        notes: dict[str, list[Part]] = {}
+        for part, result in results.items():
+            stamp = {PROJECT: part.project, RELEASE: part.release}
+            for name, rows in result.tables.items():
+                tables.setdefault(name, []).extend({**stamp, **row} for row in rows)
+            merged.findings += [f"{part}: {text}" if named else text for text in result.findings]
+            merged.charts += [
+                chart.model_copy(update={"part": str(part) * named}) for chart in result.charts
+            ]
+            merged.passed &= result.passed
+            merged.blocking &= result.blocking
+            for note in result.notes:
+                notes.setdefault(note, []).append(part)
+        merged.tables.update(tables)
+        for note, parts in notes.items():
+            common = len(parts) == len(results) and (len(results) > 1 or not named)
+            merged.notes.append(note if common else f"{listed(parts)}: {note}")
         return merged
-
-
-def _merged(results: dict[Part, Result], named: bool) -> Result:
-    merged = Result()
-    tables: dict[str, list[Row]] = {}
-    notes: dict[str, list[Part]] = {}
-    for part, result in results.items():
-        stamp = {PROJECT: part.project, RELEASE: part.release}
-        for name, rows in result.tables.items():
-            tables.setdefault(name, []).extend({**stamp, **row} for row in rows)
-        merged.findings += [f"{part}: {text}" if named else text for text in result.findings]
-        merged.charts += [c.model_copy(update={"part": str(part) * named}) for c in result.charts]
-        merged.passed &= result.passed
-        merged.blocking &= result.blocking
-        for note in result.notes:
-            notes.setdefault(note, []).append(part)
-    merged.tables.update(tables)
-    for note, parts in notes.items():
-        common = len(parts) == len(results) and (len(results) > 1 or not named)
-        merged.notes.append(note if common else f"{listed(parts)}: {note}")
-    return merged

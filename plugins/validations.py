@@ -2,19 +2,43 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from itertools import pairwise
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
 
 from reducta.core import api
 from reducta.core.api import Field, Fold, Folds, Sample, Unfit, counted
 
-if TYPE_CHECKING:
+_REPEATS = "How often, each time at random."
+
+
+def _times(repeats: int) -> str:
+    return f"{repeats} x " if repeats > 1 else ""
+
+
+def _rarer(sample: Sample) -> tuple[int, str]:
+    """How many groups hold the rarer class, and that in words."""
+    from reducta.core.learning.folds import rarer_groups
+
+    rarer = rarer_groups(sample.classes, sample.groups)
+    holder = "the rarer class" if sample.classes.any() else "the data"
+    words = f"{holder} has only {counted(rarer, 'distinct row')}"
+    if rarer < 2:
+        help = "validation needs two at least, one to learn from and one to test on"
+        raise Unfit(f"too few rows for the folds: {words}", help)
+    return rarer, words
+
+
+def _random(sample: Sample, repeat: int) -> Any:
     import numpy as np
-    from numpy.typing import NDArray
+
+    return np.random.default_rng(api.derived_seed(sample.seed, repeat))
 
 
 class KFold(api.Settings):
     folds: int = Field(10, ge=2, le=1000, description="How many folds.")
-    repeats: int = Field(1, ge=1, le=1000, description="How often, each time in a new order.")
+    repeats: int = Field(1, ge=1, le=1000, description=_REPEATS)
 
 
 @api.validation("kfold", KFold)
@@ -25,20 +49,17 @@ def kfold(settings: KFold, sample: Sample) -> Folds:
     """
     import numpy as np
 
-    rarer = _check_rarer_class(sample)
-    k, notes = min(settings.folds, rarer), []
-    if k < settings.folds:
-        notes.append(
-            f"The rarer class has only {counted(rarer, 'distinct row')}, so there are {k} folds "
-            f"and not {settings.folds}."
-        )
+    from reducta.core.learning.folds import deal
+
+    rarer, words = _rarer(sample)
+    k = min(settings.folds, rarer)
+    fewer = f"{words.capitalize()}, so there are {k} folds and not {settings.folds}."
     folds = []
     for repeat in range(1, settings.repeats + 1):
-        random = np.random.default_rng(api.derived_seed(sample.seed, repeat))
-        dealt = _deal(_class_counts(sample), k, random)[sample.groups]
+        dealt = deal(sample.classes, sample.groups, k, api.derived_seed(sample.seed, repeat))
         folds += [Fold(repeat, n + 1, np.flatnonzero(dealt == n)) for n in range(k)]
-    times = f"{settings.repeats} x " if settings.repeats > 1 else ""
-    return Folds(folds, f"{times}{k}-fold cross-validation", notes=notes)
+    name = f"{_times(settings.repeats)}{k}-fold cross-validation"
+    return Folds(folds, name, notes=[fewer] * (k < settings.folds))
 
 
 @api.validation("loo")
@@ -46,7 +67,7 @@ def loo(_: api.Settings, sample: Sample) -> Folds:
     """Leave one out: each row, with its copies, is tested by a model of all the others."""
     import numpy as np
 
-    _check_rarer_class(sample)
+    _rarer(sample)
     order = np.argsort(sample.groups, kind="stable")
     tests = np.split(order, np.cumsum(np.bincount(sample.groups))[:-1])
     folds = [Fold(1, number, test) for number, test in enumerate(tests, 1)]
@@ -54,45 +75,123 @@ def loo(_: api.Settings, sample: Sample) -> Folds:
         "With `loo`, AUC pools the scores of different models, and so runs low for a weak "
         "technique, even far below 0.5. `kfold` has no such bias."
     )
-    return Folds(folds, "leave-one-out validation", pooled=True, notes=[bias])
+    notes = [bias] if sample.classes.any() else []
+    return Folds(folds, "leave-one-out validation", pooled=True, notes=notes)
 
 
-def _class_counts(sample: Sample) -> NDArray[np.intp]:
-    """The rows of each class in each group."""
+class Holdout(api.Settings):
+    share: api.Probability = Field(0.33, description="The share of the rows that is tested.")
+    repeats: int = Field(1, ge=1, le=1000, description=_REPEATS)
+    rows: api.Count | None = Field(None, description="How many are tested, in place of `share`.")
+
+    @model_validator(mode="after")
+    def _one_size(self) -> Self:
+        if self.rows and self.given("share"):
+            raise ValueError("give `share` or `rows`, not both")
+        return self
+
+
+@api.validation("holdout", Holdout)
+def holdout(settings: Holdout, sample: Sample) -> Folds:
+    """Tests a random part of the rows, stratified, by a model of the rest."""
     import numpy as np
 
-    counts = np.zeros((sample.groups.max() + 1, sample.classes.max() + 1), np.intp)
-    np.add.at(counts, (sample.groups, sample.classes), 1)
-    return counts
+    from reducta.core.learning.folds import class_counts, strata
 
-
-def _check_rarer_class(sample: Sample) -> int:
-    rarer = int((_class_counts(sample) > 0).sum(axis=0).min())
-    if rarer < 2:
-        raise Unfit(
-            f"too few rows for the folds: the rarer class has {counted(rarer, 'distinct row')}",
-            "validation needs at least two of each class, one to learn from and one to test on",
+    _rarer(sample)
+    total = len(sample.groups)
+    if settings.rows and settings.rows > total - 2:
+        message = (
+            f"holding out {counted(settings.rows, 'row')} of {total:,} leaves too few to train"
         )
-    return rarer
+        raise Unfit(message, "hold out fewer")
+    share = settings.rows / total if settings.rows else settings.share
+    counts = class_counts(sample.classes, sample.groups)
+    stratum, folds = strata(counts), []
+    for repeat in range(1, settings.repeats + 1):
+        shuffled = _random(sample, repeat).permutation(len(counts))
+        held = np.zeros(len(counts), dtype=bool)
+        for groups in (shuffled[stratum[shuffled] == each] for each in np.unique(stratum)):
+            reached = counts[groups].sum(axis=1).cumsum()
+            taken = np.abs(reached - share * reached[-1]).argmin() + 1
+            held[groups[: min(taken, len(groups) - 1)]] = True
+        folds.append(Fold(repeat, 1, np.flatnonzero(held[sample.groups])))
+    part = counted(settings.rows, "row") if settings.rows else api.percent(share)
+    return Folds(folds, f"{_times(settings.repeats)}hold-out of {part}")
 
 
-def _deal(counts: NDArray[np.intp], k: int, random: np.random.Generator) -> NDArray[np.intp]:
-    """The fold of each group: largest first, to the fold with least of its rarest class."""
+class Bootstrap(api.Settings):
+    repeats: int = Field(100, ge=1, le=1000, description=_REPEATS)
+
+
+@api.validation("bootstrap", Bootstrap)
+def bootstrap(settings: Bootstrap, sample: Sample) -> Folds:
+    """The out-of-sample bootstrap (Tantithamthavorn et al. 2017), for few faulty rows.
+
+    It trains on rows drawn with replacement, and tests those never drawn. A draw that leaves
+    either side without a class is made again.
+    """
     import numpy as np
 
-    by_rarity = np.argsort(counts.sum(axis=0), kind="stable")
-    rarest = by_rarity[(counts[:, by_rarity] > 0).argmax(axis=1)]
-    shuffled = random.permutation(len(counts))
-    sizes = counts.sum(axis=1)
-    order = shuffled[np.lexsort((-sizes[shuffled], np.argsort(by_rarity)[rarest[shuffled]]))]
-    dealt = np.empty(len(counts), np.intp)
-    if sizes.max() == 1:
-        dealt[order] = np.arange(len(order)) % k
-        return dealt
-    held, total = np.zeros((k, counts.shape[1]), np.intp), np.zeros(k, np.intp)
-    rows = sizes.sum()
-    for group in order:
-        fold = dealt[group] = np.argmin(held[:, rarest[group]] * rows + total)
-        held[fold] += counts[group]
-        total[fold] += sizes[group]
-    return dealt
+    _rarer(sample)
+    rows, groups = np.arange(len(sample.groups)), sample.groups.max() + 1
+    classes, folds = len(set(sample.classes)), list[Fold]()
+    random = _random(sample, 0)
+    while len(folds) < settings.repeats:
+        drawn = np.bincount(random.integers(groups, size=groups), minlength=groups)[sample.groups]
+        train, test = np.repeat(rows, drawn), rows[drawn == 0]
+        if len(np.unique(sample.classes[train])) == len(np.unique(sample.classes[test])) == classes:
+            folds.append(Fold(len(folds) + 1, 1, test, train))
+    return Folds(folds, f"{_times(settings.repeats)}out-of-sample bootstrap")
+
+
+@api.validation("cross_project", spans="projects")
+def cross_project(_: api.Settings, sample: Sample) -> Folds:
+    """Tests each project, with all its releases, by a model of the other projects.
+
+    Only the columns that all the parts have are used. A training row that is a copy of a tested
+    one is left out.
+    """
+    import numpy as np
+
+    projects: dict[str, list[Any]] = {}
+    for part, rows in sample.parts.items():
+        projects.setdefault(part.project, []).append(rows)
+    if len(projects) < 2:
+        help = "read a file for each project, or `split` by a column"
+        raise Unfit("`cross_project` needs two projects or more", help)
+    folds, copies = [], 0
+    for number, releases in enumerate(projects.values(), 1):
+        test = np.sort(np.concatenate(releases))
+        train = np.flatnonzero(~np.isin(sample.groups, sample.groups[test]))
+        copies = max(copies, len(sample.groups) - len(test) - len(train))
+        folds.append(Fold(1, number, test, train))
+    note = f"Copies of a project's rows in others do not train its model: {copies:,} at most."
+    return Folds(folds, "cross-project validation", notes=[note] * bool(copies))
+
+
+class NextRelease(api.Settings):
+    train: Literal["previous", "all"] = Field(
+        "previous", description="Learn from the release before, or from all the earlier ones."
+    )
+
+
+@api.validation("next_release", NextRelease, spans="releases")
+def next_release(settings: NextRelease, sample: Sample) -> Folds:
+    """Tests each release by a model of the one before it, in version order.
+
+    A first release is not tested. Unchanged rows do train, as they would in use, and are counted.
+    """
+    import numpy as np
+
+    if len(sample.parts) < 2:
+        help = "name the files as in `ant-1.7.csv`, or `split` by a column of releases"
+        raise Unfit("`next_release` needs two releases of a project", help)
+    releases, folds, unchanged = list(sample.parts.values()), [], 0
+    for number, (before, test) in enumerate(pairwise(releases), 1):
+        train = before if settings.train == "previous" else np.concatenate(releases[:number])
+        unchanged += int(np.isin(sample.groups[test], sample.groups[train]).sum())
+        folds.append(Fold(1, number, test, train))
+    tested = counted(sum(len(fold.test) for fold in folds), "tested row")
+    note = f"Of {tested}, {counted(unchanged, 'is', 'are')} unchanged from a training row."
+    return Folds(folds, "next-release validation", notes=[note] * bool(unchanged))

@@ -42,6 +42,9 @@ Formats = Annotated[
     Format | None, typer.Option("--format", help="By default terminal, or as --out's ending says.")
 ]
 Out = Annotated[Path | None, typer.Option(dir_okay=False, help="Write the report to this file.")]
+OneTable = Annotated[
+    str | None, typer.Option("--table", metavar="NAME.TABLE", help="Give only this table, in full.")
+]
 Store = Annotated[Path, typer.Option(metavar="DIR", help="Where reports are kept.")]
 STORE = Path(".reducta")
 
@@ -81,6 +84,7 @@ def run(
     sets: Sets = None,
     format: Formats = None,
     out: Out = None,
+    table: OneTable = None,
     store: Store = STORE,
     jobs: Annotated[
         int | None, typer.Option(min=1, help="Processes to use; all cores by default.")
@@ -100,18 +104,18 @@ def run(
             progress=progress,
             warn=console.complain,
         )
-    console.deliver(report, format, out)
+    console.deliver(report, format, out, table)
     if not report.passed:
         raise typer.Exit(FAILED)
 
 
 @app.command()
-def check(spec: Spec, sets: Sets = None) -> None:
+def check(spec: Spec, sets: Sets = None, store: Store = STORE) -> None:
     """Find every fault in a spec, without running it."""
     from reducta import library
     from reducta.core.wording import counted
 
-    found = library.check(spec, params=_params(sets))
+    found = library.check(spec, params=_params(sets), store=store)
     console.complain(*found)
     if errors := sum(diagnostic.is_error for diagnostic in found):
         console.say(f"{spec} has {counted(errors, 'fault')}.")
@@ -122,11 +126,11 @@ def check(spec: Spec, sets: Sets = None) -> None:
 
 
 @app.command()
-def explain(spec: Spec, sets: Sets = None) -> None:
+def explain(spec: Spec, sets: Sets = None, store: Store = STORE) -> None:
     """Print a spec's plan and its DuckDB SQL."""
     from reducta import library
 
-    print(library.explain(spec, params=_params(sets)))
+    print(library.explain(spec, params=_params(sets), store=store))
 
 
 @app.command()
@@ -199,12 +203,13 @@ def show(
     id: Annotated[str, typer.Argument(help="A report's id, the start of it, or latest.")],
     format: Formats = None,
     out: Out = None,
+    table: OneTable = None,
     store: Store = STORE,
 ) -> None:
     """Show a stored report."""
     from reducta.reports.store import Store
 
-    console.deliver(Store(store).load(id), format, out)
+    console.deliver(Store(store).load(id), format, out, table)
 
 
 class Rows(StrEnum):

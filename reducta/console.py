@@ -49,12 +49,16 @@ def screen() -> tuple[int, bool]:
     return width, console.is_terminal and not console.no_color
 
 
-def deliver(report: Report, format: Format | None, out: Path | None) -> None:
+def deliver(
+    report: Report, format: Format | None, out: Path | None, table: str | None = None
+) -> None:
     """With a file but no format, the file's ending decides, and the findings are printed too."""
     from reducta.reports import terminal
+    from reducta.reports.narrowing import narrowed
 
+    report = narrowed(report, table) if table else report
     if format in (None, Format.TERMINAL) and not (format and out):
-        sys.stdout.write(terminal.render(report, *screen()))
+        sys.stdout.write(terminal.render(report, *screen(), whole=bool(table and not out)))
     elif format and not out:
         write(render(report, format))
     if out:

@@ -69,7 +69,7 @@ def run(
     if kept:
         kept.check_writable()
     source = _source(spec)
-    with planned(source, params, data) as plan:
+    with planned(source, params, data, stored=kept.load if kept else None) as plan:
         for warning in plan.warnings:
             warn(warning)
         report = run_plan(plan, Tasks(jobs, progress))
@@ -79,18 +79,22 @@ def run(
     return report
 
 
-def check(spec: Spec, *, data: Named = None, params: Named = None) -> list[Diagnostic]:
+def check(
+    spec: Spec, *, data: Named = None, params: Named = None, store: Folder = DEFAULT_STORE
+) -> list[Diagnostic]:
     """Every fault and warning that can be found before any analysis runs."""
     try:
-        with planned(_source(spec), params, data) as plan:
+        with planned(_source(spec), params, data, stored=Store(Path(store)).load) as plan:
             return plan.warnings
     except ReductaError as error:
         return list(error.diagnostics)
 
 
-def explain(spec: Spec, *, data: Named = None, params: Named = None) -> str:
+def explain(
+    spec: Spec, *, data: Named = None, params: Named = None, store: Folder = DEFAULT_STORE
+) -> str:
     """The plan of a spec and its DuckDB SQL."""
-    with planned(_source(spec), params, data) as plan:
+    with planned(_source(spec), params, data, stored=Store(Path(store)).load) as plan:
         return explaining.explain(plan)
 
 
@@ -125,7 +129,7 @@ def records_report(
         message = f"the report {stored.id} was not run with this store, so its data cannot be found"
         raise fault(Code.CALL, message, help="run its spec here first")
     source = Source(setup.spec, stored.specs[0].text, setup.spec_folder)
-    with planned(source, setup.params, data, setup.folder) as plan:
+    with planned(source, setup.params, data, setup.folder, kept.load) as plan:
         return list_records(plan, stored, matches)
 
 

@@ -5,7 +5,6 @@ Every file is written whole and never changed, so processes share a store with n
 
 from __future__ import annotations
 
-import json
 import os
 import uuid
 from contextlib import suppress
@@ -16,7 +15,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from reducta.core.report import FORMAT, Report
+from reducta.core.report import Report, read_report
 from reducta.reports.files import write_whole
 from reducta.spec.diagnostics import Code, ReductaError, fault, listed
 
@@ -90,10 +89,10 @@ class Store:
         """By its id, the start of it, or `latest`."""
         ids = self._ids()
         if id == "latest" and ids:
-            return self._read(self._path(self.history()[0].id))
+            return read_report(self._path(self.history()[0].id))
         found = [known for known in ids if id and known.startswith(id.lower())]
         if len(found) == 1:
-            return self._read(self._path(found[0]))
+            return read_report(self._path(found[0]))
         if found:
             raise fault(Code.CALL, f"`{id}` could be {listed(found)}", help="give more of the id")
         help = "`reducta history` lists them" if ids else "it holds none; is `--store` right?"
@@ -144,18 +143,5 @@ class Store:
 
     def _holds(self, path: Path, text: str) -> bool:
         with suppress(ReductaError, OSError):
-            return path.read_bytes() == text.encode() or bool(self._read(path))
+            return path.read_bytes() == text.encode() or bool(read_report(path))
         return False
-
-    def _read(self, path: Path) -> Report:
-        help = "run its spec again to mend it"
-        try:
-            content = json.loads(path.read_bytes())
-            if isinstance(content, dict) and content.get("format", FORMAT) != FORMAT:
-                message = (
-                    f"{path} is in format {content['format']}, and this Reducta reads {FORMAT}"
-                )
-                raise fault(Code.FILE, message, help="upgrade Reducta")
-            return Report.model_validate(content)
-        except (ValueError, OSError, RecursionError) as error:
-            raise fault(Code.FILE, f"the stored report {path} is damaged", help=help) from error

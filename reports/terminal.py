@@ -21,13 +21,15 @@ from reducta.spec.diagnostics import WIDTH, listed, printable
 
 MOST_ROWS = 15
 MOST_RECORDS = 100
+MOST_WHOLE = 2_000
 MOST_LINES = 12
 MOST_BLOCKS = 3
 LONGEST_CELL = 400
 
 
-def render(report: Report, width: int = WIDTH, colour: bool = False) -> str:
-    return draw(list(_report(report, width)), width, colour)
+def render(report: Report, width: int = WIDTH, colour: bool = False, whole: bool = False) -> str:
+    """With `whole`, a table is cut short only past a length that nobody would read."""
+    return draw(list(_report(report, width, MOST_WHOLE if whole else MOST_ROWS)), width, colour)
 
 
 def render_rows(report: Report, width: int = WIDTH, colour: bool = False) -> str:
@@ -94,13 +96,13 @@ def _heading(name: str, analysis: AnalysisReport) -> Text:
     return _text(name, f"bold{colour}") + _text(f" ({analysis.kind} on {analysis.on})", "dim")
 
 
-def _report(report: Report, width: int) -> Iterator[RenderableType]:
+def _report(report: Report, width: int, most: int) -> Iterator[RenderableType]:
     yield _text(report.title, "bold underline")
     for name, analysis in report.analyses.items():
         if analysis.findings:
             yield from ("", _heading(name, analysis), _bullets(analysis.findings, "*", "findings"))
     for name, analysis in report.analyses.items():
-        yield from _details(name, analysis, report, width)
+        yield from _details(name, analysis, report, width, most)
     for name, data in report.data.items():
         yield from ("", _text(name, "bold") + _text(f": {cells.extent(data)}"))
         if notes := cells.reading_notes(data):
@@ -110,7 +112,7 @@ def _report(report: Report, width: int) -> Iterator[RenderableType]:
 
 
 def _details(
-    name: str, analysis: AnalysisReport, report: Report, width: int
+    name: str, analysis: AnalysisReport, report: Report, width: int, most: int
 ) -> Iterator[RenderableType]:
     layouts, tables = analysis.layouts, analysis.tables
     main = [
@@ -126,7 +128,7 @@ def _details(
             rows = tables[table]
             columns = [c for c in columns if c.best or any(row[c.name] is not None for row in rows)]
         yield from ("", _text(f"{name}.{table}", "bold"))
-        yield from _table(columns, layouts[table], tables[table], width)
+        yield from _table(columns, layouts[table], tables[table], width, most)
     others = [f"{t} ({len(rows):,})" for t, rows in tables.items() if rows and t not in main]
     notes = [
         *analysis.notes,
@@ -141,7 +143,7 @@ def _table(
     layout: Layout,
     rows: Sequence[dict[str, Any]],
     width: int,
-    most: int = MOST_ROWS,
+    most: int,
 ) -> Iterator[RenderableType]:
     """A wide table comes in blocks, each of which repeats the key."""
     if not rows:

@@ -167,3 +167,32 @@ def quote(text: str, mark: str = '"') -> str:
 def spell(name: str) -> str:
     """A column's name as a spec would write it: in backticks where it must be."""
     return name if re.fullmatch(r"[^\W\d]\w*(\.\w+)*", name) else quote(name, "`")
+
+
+def self_contained(node: Node) -> str:
+    """An expression's text with its params filled in, which means the same in any spec."""
+
+    def operand(inner: Node) -> str:
+        text = self_contained(inner)
+        return f"({text})" if isinstance(inner, Operation) else text
+
+    match node:
+        case Param():
+            return operand(node.value)
+        case Text():
+            return quote(node.value)
+        case Number():
+            return repr(node.value) if node.value >= 0 else f"({node.value!r})"
+        case Name():
+            return node.text if node.quoted else spell(node.value)
+        case Named():
+            return f"{node.name}: {self_contained(node.value)}"
+        case Items():
+            return f"[{', '.join(map(self_contained, node.items))}]"
+        case Call():
+            return f"{node.name}({', '.join(map(self_contained, node.arguments))})"
+        case Operation(operator=sign, operands=(only,)):
+            return f"{operand(only)} {sign}" if "null" in sign else f"{sign} {operand(only)}"
+        case Operation():
+            return f" {node.operator} ".join(map(operand, node.operands))
+    return node.text

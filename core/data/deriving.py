@@ -14,7 +14,7 @@ from reducta.core.scope import Scope
 from reducta.core.terms import HIDDEN, Role, Schema, Term
 from reducta.core.wording import counted
 from reducta.spec.diagnostics import Code, Diagnostic, ReductaError
-from reducta.spec.syntax import Broken, Name, Named, Setting
+from reducta.spec.syntax import Broken, Name, Named, Setting, self_contained
 
 
 def derive(
@@ -29,7 +29,8 @@ def derive(
         terms: dict[str, Term] = {}
         for node in layer:
             try:
-                terms[node.name] = compile_term(node.value, Scope(data.schema, data, problems))
+                term = compile_term(node.value, Scope(data.schema, data, problems))
+                terms[node.name] = replace(term, formula=self_contained(node.value))
             except ReductaError as error:
                 problems += error.diagnostics
             del wanted[node.name.casefold()]

@@ -37,7 +37,9 @@ def compile_term(node: Node, scope: Scope, aggregates: bool = False) -> Term:
         raise fault(
             Code.WRONG_TYPE, message, node.span, "aggregates belong in `table` and `expect`"
         )
-    return term if term.key else replace(term, name=plain(node).text)
+    if term.key:
+        return term
+    return replace(term, name=plain(node).text, formula=syntax.self_contained(node))
 
 
 def compile_condition(node: Node, scope: Scope, aggregates: bool = False) -> Term:

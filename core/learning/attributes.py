@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reducta.core import sql
+from reducta.core.data.parts import Part
 from reducta.core.failures import Unfit
 from reducta.core.learning.declared import by_lineage
-from reducta.core.learning.giveaways import SUSPECT, gives_away, is_kindred
+from reducta.core.learning.giveaways import (
+    SUSPECT,
+    gives_away,
+    is_kindred,
+    rates_of,
+    restates_amount,
+)
 from reducta.core.learning.matrix import Matrix, read_matrix
 from reducta.core.learning.outcome import Outcome
 from reducta.core.result import Row
@@ -24,6 +31,7 @@ from reducta.spec.diagnostics import listed
 
 IDENTIFIER, FREE_TEXT, GIVEAWAY = "an identifier", "free text", "gives the target away"
 
+A_RATE = "a rate of the target"
 NAMES_THE_PART = "names the project or release"
 LARGEST = 1e100
 
@@ -48,11 +56,16 @@ class Attributes:
 
 
 def read_attributes(
-    data: Data, selection: Selection, outcome: Outcome, lenient: bool = True
+    data: Data,
+    selection: Selection,
+    outcome: Outcome,
+    lenient: bool = True,
+    constants: bool = False,
 ) -> Attributes:
     """What is named is used as written. What a pattern matched must be fit to learn from.
 
     With `lenient`, a suspect is used where nothing else is left: it is likely the one meant.
+    `constants` stay for a technique that knows what a value means, as COCOMO does.
     """
     matched = [term for term in selection.terms if term in selection.matched]
     reasons = {
@@ -71,7 +84,7 @@ def read_attributes(
             notes += _warnings(term, x, outcome)
         elif flat == "constant" and np.isnan(x).any() and _gives_away(term, x, outcome):
             suspects[term] = GIVEAWAY
-        elif flat == "empty" or (flat and not np.isnan(x).any()):
+        elif flat == "empty" or (flat and not constants and not np.isnan(x).any()):
             reasons[term] = flat
         elif not term.categorical and is_running_number(term.name, x):
             suspects[term] = IDENTIFIER
@@ -82,6 +95,11 @@ def read_attributes(
                 f"`{term.name}` nearly gives the target away; `ignore` it if it is known only "
                 "afterwards."
             )
+    if outcome.amounts is not None:
+        amounts = [j for j, term in enumerate(candidates) if not term.categorical]
+        for j in rates_of(matrix.X[:, amounts], outcome.amounts):
+            if (term := candidates[amounts[j]]) in selection.matched:
+                suspects.setdefault(term, A_RATE)
     kept = [j for j, term in enumerate(candidates) if term not in reasons and term not in suspects]
     if not kept and lenient:
         meant = [
@@ -116,7 +134,7 @@ def _check_scale(term: Term, x: NDArray[np.float64]) -> None:
 
 
 def _seems(why: str) -> str:
-    return "alone tells the classes apart" if why == GIVEAWAY else f"looks like {why}"
+    return "alone tells the target" if why == GIVEAWAY else f"looks like {why}"
 
 
 def in_words(left_out: dict[str, str]) -> str:
@@ -193,6 +211,8 @@ def _flatness(x: NDArray[np.float64]) -> str | None:
 
 
 def _gives_away(term: Term, x: NDArray[np.float64], outcome: Outcome) -> bool:
+    if outcome.amounts is not None:
+        return not term.categorical and restates_amount(x, outcome.amounts)
     return gives_away(x, term.categorical, outcome.y, is_kindred(term, outcome.target))
 
 
@@ -206,3 +226,36 @@ def _warnings(term: Term, x: NDArray[np.float64], outcome: Outcome) -> list[str]
     if _gives_away(term, x, outcome):
         return [f"`{term.name}` is used as named, but alone gives the target away."]
     return []
+
+
+def shared_by(
+    parts: Mapping[Part, NDArray[np.intp]], found: Attributes, selection: Selection
+) -> Attributes:
+    """The attributes that mean the same in every part, given the rows of each."""
+    matrix, reasons = found.matrix, {}
+    for term, x in zip(matrix.terms, matrix.X.T, strict=True):
+        absent = [part for part, rows in parts.items() if _flatness(x[rows]) == "empty"]
+        if absent and term not in selection.matched:
+            help = "leave it out, or match it with another name by `alias`"
+            raise Unfit(f"the attribute `{term.name}` is not in {listed(absent)}", help)
+        if term not in selection.matched:
+            continue
+        if absent:
+            reasons[term.name] = "not in every part"
+        elif not _flatness(x) and all(_flatness(x[rows]) for rows in parts.values()):
+            reasons[term.name] = NAMES_THE_PART
+        elif 2 * sum(_names_rows(term, x[rows]) for rows in parts.values()) > len(parts):
+            reasons[term.name] = IDENTIFIER
+    kept = [j for j, name in enumerate(matrix.names) if name not in reasons]
+    if not kept:
+        help = "match their columns with `alias`"
+        raise Unfit(f"the parts share no attribute ({in_words(reasons)})", help)
+    notes = [f"Left out across the parts: {in_words(reasons)}."] * bool(reasons)
+    return Attributes(matrix.taking(kept), found.left_out | reasons, [*found.notes, *notes])
+
+
+def _names_rows(term: Term, x: NDArray[np.float64]) -> bool:
+    if not term.categorical:
+        return is_running_number(term.name, x)
+    distinct = len(np.unique(x))
+    return distinct == len(x) > 2 or distinct > max(30, 0.45 * len(x))

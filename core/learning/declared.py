@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from reducta.core import sql
-from reducta.core.result import COUNT, TEXT, Column, Table
+from reducta.core.result import COUNT, FLAG, NUMBER, TEXT, Column, Table
 from reducta.core.settings.columns import Selection
 from reducta.core.sql import Sql
 from reducta.core.terms import ROW, Role, Term, Type, free_name
@@ -62,3 +63,22 @@ def row_names(data: Data, where: Sql, beside: dict[str, Column]) -> list[dict[st
     names = list(row_columns(data, beside))[: 1 + len(data.ids)]
     query = data.select([sql.column(ROW), *(t.sql for t in data.ids)], where, order=data.file_order)
     return [dict(zip(names, row, strict=True)) for row in data.rows(query)]
+
+
+TALLY = {
+    "group": replace(COUNT, best="low"),
+    "wins": replace(COUNT, best="high"),
+    "ties": COUNT,
+    "losses": replace(COUNT, best="low"),
+}
+PAIR = {
+    **dict.fromkeys(("difference", "statistic", "p", "p_adjusted"), NUMBER),
+    "significant": FLAG,
+    "delta": NUMBER,
+    "effect": TEXT,
+    **dict.fromkeys(("a12", "d"), replace(NUMBER, extra=True)),
+}
+PAIR_DOC = (
+    "`difference` is a less b. Cliff's `delta`, which `effect` puts in a word, `a12` and Cohen's "
+    "`d` are high where a is better."
+)

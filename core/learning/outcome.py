@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 from reducta.core import sql
 from reducta.core.failures import Unfit
 from reducta.core.learning.matrix import read_matrix
-from reducta.core.settings.targets import check_classes, hazard_error, is_two_class
+from reducta.core.settings.targets import check_classes, check_hazards, is_two_class
 from reducta.core.sql import Sql
 from reducta.core.terms import FAULTY_LABELS, Term, Type
 from reducta.core.view import Data
@@ -30,34 +31,40 @@ class Outcome:
     """Whether class 0 is clean and class 1 faulty."""
     weights: NDArray[np.float64] | None
     notes: list[str]
+    amounts: NDArray[np.float64] | None = None
+    """The target's values, where they are amounts. Then all the rows are of class 0."""
+
+    @property
+    def values(self) -> NDArray[Any]:
+        """What a technique learns."""
+        return self.y if self.amounts is None else self.amounts
 
 
-def read_outcome(data: Data, target: Term, weight: Term | None, two_class: bool) -> Outcome:
+def read_outcome(
+    data: Data, target: Term, weight: Term | None, two_class: bool, amounts: bool = False
+) -> Outcome:
     """With `two_class`, labels that do not say which rows are faulty are refused."""
     known = sql.is_known(target.sql)
-    lost = sql.literal(False) if target.hazard is None else target.hazard
-    counts = [sql.count(), sql.count(sql.all_of([sql.is_null(target.sql), lost]))]
-    rows, hazards = data.row(data.select(counts))
-    if hazards:
-        raise hazard_error(target, hazards)
+    check_hazards(data, target)
+    (rows,) = data.row(data.select([sql.count()]))
     if not rows:
         raise Unfit(f"`{data.dataset.name}` has no rows", "check its `where`")
-    matrix = read_matrix(
-        data,
-        [
-            replace(target, category=True),
-            *filter(None, [weight and replace(weight, category=False)]),
-        ],
-        known,
-    )
+    terms = [replace(target, category=not amounts)]
+    matrix = read_matrix(data, terms + ([replace(weight, category=False)] if weight else []), known)
+    notes = []
+    if unknown := rows - len(matrix.X):
+        notes.append(f"The target is unknown on {counted(unknown, 'row')}, left out here.")
+    weights = _weights(weight, matrix.X[:, 1], notes) if weight else None
+    if amounts:
+        if unknown == rows:
+            raise Unfit(f"the target `{target.name}` is missing on every row")
+        y = np.zeros(len(matrix.X), np.intp)
+        return Outcome(target, weight, known, y, [], False, weights, notes, matrix.X[:, 0].copy())
     classes, y = list(matrix.labels[0] or ()), matrix.X[:, 0].astype(np.intp)
     try:
         check_classes(target, classes, two_class)
     except ReductaError as error:
         raise Unfit(error.diagnostics[0].message, error.diagnostics[0].help) from None
-    notes = []
-    if len(y) < rows:
-        notes.append(f"The target is unknown on {counted(rows - len(y), 'row')}, left out here.")
     if two_class := is_two_class(classes):
         faulty = np.array([name.casefold() in FAULTY_LABELS for name in classes])
         y = faulty[y].astype(np.intp)
@@ -66,7 +73,6 @@ def read_outcome(data: Data, target: Term, weight: Term | None, two_class: bool)
             classes = ["clean", "faulty"]
         if y.min() == y.max():
             raise Unfit(f"the target `{target.name}` has one class only: {classes[y[0]]}")
-    weights = _weights(weight, matrix.X[:, 1], notes) if weight else None
     return Outcome(target, weight, known, y, classes, two_class, weights, notes)
 
 

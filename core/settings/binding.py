@@ -39,7 +39,7 @@ def bind(model: type[S], block: Sequence[Setting], owner: Name, scope: Scope) ->
         if setting.name.value not in fields
     ]
     misspelt = " ".join(problem.help or "" for problem in problems)
-    scope = replace(scope, earlier={})
+    scope = replace(scope, earlier={}, written=frozenset(s.name.value for s in block))
     values: dict[str, Any] = {}
     failed = bool(problems)
     for word, (name, info) in fields.items():

@@ -22,7 +22,7 @@ def _discretiser(has_classes: bool) -> Reads:
         span, help = setting.values[0].span, "name one such as `quantile(3)`, or `none`"
         if found.plugin.cuts is None:
             raise fault(Code.BAD_SETTING, f"`{found.name}` is no discretiser", span, help)
-        if found.plugin.supervised and not has_classes:
+        if found.plugin.targets == "classes" and not has_classes:
             message = f"`{found.name}` needs a target, and there is none here"
             raise fault(Code.BAD_SETTING, message, span, help)
         return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from reducta.core import sql
@@ -11,8 +12,9 @@ from reducta.core.settings.binding import single
 from reducta.core.settings.columns import varying
 from reducta.core.settings.model import Reads
 from reducta.core.terms import CLEAN_LABELS, FAULTY_LABELS, Term, Type, label
+from reducta.core.view import Data
 from reducta.core.wording import counted
-from reducta.spec.diagnostics import Code, ReductaError, Span, fault, listed
+from reducta.spec.diagnostics import Code, Span, fault, listed
 from reducta.spec.syntax import Setting, quote
 
 MAX_CLASSES = 100
@@ -50,33 +52,73 @@ def check_classes(
         raise fault(Code.WRONG_TYPE, message, span, help)
 
 
-def hazard_error(target: Term, rows: int, span: Span | None = None) -> ReductaError:
-    message = (
-        f"the target `{target.name}` divides by zero, or takes a function out of its range, "
-        f"on {counted(rows, 'row')}"
-    )
-    help = "leave those rows out with `where`, or give them a value with `if`"
-    return fault(Code.DATA, message, span, help)
+def check_hazards(data: Data, target: Term, span: Span | None = None) -> None:
+    """Refuse a target that arithmetic made missing."""
+    if target.hazard is None:
+        return
+    lost = sql.all_of([sql.is_null(target.sql), target.hazard])
+    if rows := data.row(data.select([sql.count(lost)]))[0]:
+        message = (
+            f"the target `{target.name}` divides by zero, or takes a function out of its range, "
+            f"on {counted(rows, 'row')}: {data.named_rows(lost)}"
+        )
+        help = "leave those rows out with `where`, or give them a value with `if`"
+        raise fault(Code.DATA, message, span, help)
 
 
-def _target(two_class: bool) -> Reads:
-    def read(setting: Setting, scope: Scope) -> Term:
-        node = single(setting)
-        term = varying(node, scope)
-        if term.type in (Type.DATE, Type.LIST):
-            message = f"`{node.text}` is {term.type.phrase}, which cannot be a target"
-            raise fault(Code.WRONG_TYPE, message, node.span, "write a condition")
-        if scope.data and scope.data.ready and term.hazard is not None:
-            lost = sql.count(sql.all_of([sql.is_null(term.sql), term.hazard]))
-            if rows := scope.data.database.row(sql.select([lost], scope.data.relation))[0]:
-                raise hazard_error(term, rows, node.span)
-        if (values := scope.values(term)) is not None and scope.data and scope.data.ready:
-            check_classes(term, values, two_class, node.span)
-        return term
-
-    what = "a condition, or a column of two labels" if two_class else "a condition, or categories"
-    return Reads(read, what)
+def _read(setting: Setting, scope: Scope) -> tuple[Term, Span]:
+    node = single(setting)
+    term = varying(node, scope)
+    if term.type in (Type.DATE, Type.LIST):
+        message = f"`{node.text}` is {term.type.phrase}, which cannot be a target"
+        raise fault(Code.WRONG_TYPE, message, node.span, "write a condition")
+    if scope.data and scope.data.ready:
+        check_hazards(Data(scope.data), term, node.span)
+    return term, node.span
 
 
-Faultiness = Annotated[Term, _target(two_class=True)]
-Classes = Annotated[Term, _target(two_class=False)]
+def _as_classes(term: Term, span: Span, scope: Scope, two_class: bool) -> Term:
+    if (values := scope.values(term)) is not None and scope.data and scope.data.ready:
+        check_classes(term, values, two_class, span)
+    return term
+
+
+def _as_amount(term: Term, span: Span) -> Term:
+    if term.type is not Type.NUMBER or term.category:
+        what = "a category" if term.type is Type.NUMBER else term.type.phrase
+        message = f"`{term.name}` is {what}, but an amount is needed here"
+        raise fault(Code.WRONG_TYPE, message, span, "name a numeric column, such as the effort")
+    return term
+
+
+def _either(setting: Setting, scope: Scope) -> Term:
+    """Classes come back as a category. The techniques that the block names settle a doubt."""
+    term, span = _read(setting, scope)
+    if "estimators" in scope.written:
+        return _as_amount(term, span)
+    values = scope.values(term) if scope.data and scope.data.ready else None
+    if term.categorical or "classifiers" in scope.written or (values and is_two_class(values)):
+        return replace(_as_classes(term, span, scope, True), category=True)
+    return term
+
+
+Faultiness = Annotated[
+    Term,
+    Reads(
+        lambda setting, scope: _as_classes(*_read(setting, scope), scope, True),
+        "a condition, or a column of two labels",
+    ),
+]
+Classes = Annotated[
+    Term,
+    Reads(
+        lambda setting, scope: _as_classes(*_read(setting, scope), scope, False),
+        "a condition, or categories",
+    ),
+]
+Quantity = Annotated[
+    Term, Reads(lambda *written: _as_amount(*_read(*written)), "a numeric column or term")
+]
+FaultinessOrQuantity = Annotated[
+    Term, Reads(_either, "a condition, a column of two labels, or an amount")
+]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import itertools
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from reducta.core import registry
@@ -15,12 +17,15 @@ from reducta.core.scope import Scope, gather
 from reducta.core.settings.binding import bind, constant, single
 from reducta.core.settings.model import Reads, Settings, reader_of, takes_many
 from reducta.core.terms import Bound
-from reducta.spec.diagnostics import Code, fault
-from reducta.spec.syntax import Call, Items, Name, Named, Node, Param, Setting, Text
+from reducta.spec.diagnostics import Code, Source, fault
+from reducta.spec.parser import parse_values
+from reducta.spec.syntax import Call, Items, Name, Named, Node, Param, Setting, Text, self_contained
 
 MAX_TECHNIQUES = 1_000
 
 P = TypeVar("P", bound=Plugin[Any])
+
+_loaded: Any = cache(registry.find)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +39,13 @@ class Choice(Bound, Generic[P]):
     """As the spec would write it."""
     arguments: dict[str, Any]
     """The settings that were given."""
+    text: str
+    """As any spec could write it, with no param."""
 
     @property
     def plugin(self) -> P:
-        return registry.find(self.kind, self.name)
+        found: P = _loaded(self.kind, self.name)
+        return found
 
     def __call__(self, *inputs: Any) -> Any:
         """Call the plugin's function with these settings."""
@@ -50,7 +58,15 @@ class Choice(Bound, Generic[P]):
 def choice(kind: type[P], name: str, **arguments: Any) -> Choice[P]:
     """A plugin chosen from Python."""
     settings = registry.find(kind, name).settings(**arguments)
-    return Choice(kind, name, settings, name, arguments)
+    given = ", ".join(f"{key}: {json.dumps(value)}" for key, value in arguments.items())
+    return Choice(kind, name, settings, name, arguments, f"{name}({given})" if given else name)
+
+
+@cache
+def written_choices(kind: type[P], text: str) -> list[Choice[P]]:
+    """Plugins chosen as a spec would write them, for a default that depends on other settings."""
+    nodes = parse_values(Source("", text))
+    return [found for node in nodes for found in choices(kind, node, Scope())]
 
 
 def one_of(kind: type[Plugin[Any]]) -> Reads:
@@ -113,7 +129,9 @@ def choices(kind: type[P], node: Node, scope: Scope) -> list[Choice[P]]:
             value = getattr(bound, plugin.settings.fields()[setting.name.value][0])
             given[setting.name.value] = value if isinstance(value, int | float | str) else text
         label = f"{word.value}({', '.join(shown)})" if shown else word.value
-        return Choice(kind, word.value, bound, label, given)
+        whole = ", ".join(f"{s.name.value}: {self_contained(s.values[0])}" for s in settings)
+        text = f"{word.value}({whole})" if whole else word.value
+        return Choice(kind, word.value, bound, label, given, text)
 
     return gather(one, itertools.product(*options))
 

@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from reducta.core.api import Row
 from reducta.core.learning.matrix import Matrix
-from reducta.plugins.compare.fitting import Attempt
-from reducta.plugins.compare.scoring import Trial
+from reducta.plugins.compare.trial import Trial
 
 LEANS = 0.5
 CORRELATED = 0.8
@@ -23,8 +22,8 @@ def importances(trials: Sequence[Trial], width: int) -> Importances:
     found = {}
     for trial in trials:
         total = np.zeros(width)
-        for attempt in trial.attempts:
-            if isinstance(attempt, Attempt) and (own := attempt.importances) is not None:
+        for attempt in trial.fitted:
+            if (own := attempt.importances) is not None:
                 total[attempt.columns] += own / (np.max(own, initial=0) or 1)
         if total.any():
             found[trial.name] = total / total.max()
@@ -72,11 +71,34 @@ def _correlated(matrix: Matrix, j: int, k: int) -> bool:
     return bool(abs(np.ravel(np.corrcoef(pair.T))[1]) > CORRELATED)
 
 
+def _shares(trial: Trial, width: int) -> NDArray[np.float64]:
+    picks = [attempt.columns for attempt in trial.fitted]
+    return np.bincount(np.concatenate(picks), minlength=width) / len(picks)
+
+
 def selected_rows(trial: Trial, names: Sequence[str]) -> list[Row]:
-    picks = [attempt.columns for attempt in trial.attempts if isinstance(attempt, Attempt)]
-    counts = np.bincount(np.concatenate(picks)) if picks else np.zeros(0)
+    shares = _shares(trial, len(names))
     return [
-        {"technique": trial.name, "attribute": names[j], "share": counts[j] / len(picks)}
-        for j in np.argsort(-counts, kind="stable")
-        if counts[j]
+        {"technique": trial.name, "attribute": names[j], "share": shares[j]}
+        for j in np.argsort(-shares, kind="stable")
+        if shares[j]
     ]
+
+
+def stability(shares: NDArray[np.float64], folds: int) -> float | None:
+    """Nogueira, Sechidis and Brown (2018), from the share of the folds that pick each attribute."""
+    chance = shares.mean() * (1 - shares.mean())
+    if folds < 2 or not chance:
+        return None
+    return float(1 - folds / (folds - 1) * (shares * (1 - shares)).mean() / chance)
+
+
+def stability_row(trial: Trial, names: Sequence[str], offered: Sequence[int]) -> Row:
+    shares = _shares(trial, len(names))
+    return {
+        "technique": trial.name,
+        "attributes": shares.sum(),
+        "among": len(offered),
+        "stability": stability(shares[list(offered)], len(trial.fitted)),
+        "usual": [names[j] for j in np.argsort(-shares, kind="stable") if shares[j] >= 0.5],
+    }

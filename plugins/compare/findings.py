@@ -1,146 +1,238 @@
-"""The sentences and charts of a comparison."""
+"""The sentences of a comparison."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reducta.core.api import Chart, Predictions, Row, Series, figure, listed, p_value, percent
-from reducta.plugins.compare.ranking import Ranking, test_pair
-from reducta.plugins.compare.scoring import Trial
-from reducta.plugins.compare.settings import Settings
+from reducta.core.api import Choice, Index, Row, counted, figure, listed, p_value, percent
+from reducta.core.learning.effects import magnitude
+from reducta.plugins.compare.across import Across
+from reducta.plugins.compare.contest import Contest, sign_of
+from reducta.plugins.compare.study import LARGEST_FIRST, MEDIAN, SMALLEST_FIRST
+from reducta.plugins.compare.trial import Trial, mean
+from reducta.plugins.compare.within import ALWAYS_CLEAN
 
-MOST_DRAWN = 8
-
-
-def _names(names: Sequence[str]) -> str:
-    return listed([f"`{name}`" for name in names], 5)
-
-
-def winner(ranking: Ranking, trials: Sequence[Trial], settings: Settings) -> list[str]:
-    metric, how = settings.ranked_by.label, trials[0].folds.description
-    rows = [row for row in ranking.rows if row.get("group")]
-    if not rows:
-        return [f"`{metric}` is undefined for every technique under {how}."]
-    best = next(trial for trial in trials if trial.name == rows[0]["technique"])
-    has = f"has the best `{metric}`, {{}}" if rows[1:] else f"scores {{}} on `{metric}`"
-    text = f"Under {how}, `{best.name}` " + has.replace("{}", figure(rows[0]["value"]), 1)
-    alike = [row["technique"] for row in rows[1:] if row["group"] == 1]
-    if rows[1:] and all(pair["p"] is None for pair in ranking.pairs):
-        text += "; the folds are too small to test the differences"
-    elif alike:
-        text += f", but it cannot be told apart from {_names(alike)}"
-    elif rows[1:]:
-        text += f", significantly ahead of `{rows[1]['technique']}` at {figure(rows[1]['value'])}"
-    return [f"{text}.", *_in_practice(best)]
+_RIVALS = {
+    LARGEST_FIRST: "Size alone",
+    SMALLEST_FIRST: "Reading the smallest first",
+    MEDIAN: "The training median",
+}
 
 
-def _in_practice(trial: Trial) -> list[str]:
-    """With several repeats, their mean, as in the table."""
-    flagged = [made.actual[made.predicted == 1] for made in trial.repeats]
-    if not any(map(len, flagged)):
-        return [f"`{trial.name}` flags no row as faulty."]
-    pairs = zip(flagged, trial.repeats, strict=True)
-    found = percent(
-        float(np.mean([hits.sum() / max(1, made.actual.sum()) for hits, made in pairs]))
-    )
-    right = percent(float(np.mean([hits.mean() for hits in flagged if len(hits)])))
+def names(found: Sequence[str], most: int = 4) -> str:
+    return listed([f"`{name}`" for name in found], most)
+
+
+def of_contest(contest: Contest, how: str) -> list[str]:
+    """`how` is the validation."""
+    if not (best := contest.winner):
+        return [
+            f"`{contest.settings.ranked_by.label}` is undefined for every technique under {how}."
+        ]
+    practice = _of_estimates if contest.settings.amounts else _of_flags
     return [
-        f"`{trial.name}` finds {found} of the faulty rows, and {right} of those it flags "
-        "are faulty."
+        *_winner(contest, best, how),
+        *practice(contest, best),
+        *_against_rivals(contest, best),
+        *_of_subsets(contest),
     ]
 
 
-def against_baselines(
-    ranking: Ranking, trials: Sequence[Trial], size: Trial | None, settings: Settings
-) -> list[str]:
-    clean = float((trials[0].y == 0).mean())
-    most = max(clean, 1 - clean)
-    better = [trial.name for trial in trials if trial.repeats and _accuracy(trial) > most + 1e-12]
-    faulty = f", and calling every row faulty {percent(most)}" * (clean < 0.5)
-    verdict = (
-        "every technique does better"
-        if len(better) == len(trials)
-        else f"only {_names(better)} can beat that"
+def _winner(contest: Contest, best: str, how: str) -> Iterator[str]:
+    settings, ranking = contest.settings, contest.ranking
+    metric, value = settings.ranked_by, contest.value(best, settings.ranked_by)
+    where, shown = f"Under {how}", figure(value)
+    if isinstance(contest, Across):
+        where += f" on {counted(contest.counted.sum(), contest.noun)}"
+        shown += " on average"
+    if bounds := contest.bounds(best):
+        level = percent(1 - settings.significance)
+        shown += f" ({level} interval {figure(bounds[0])} to {figure(bounds[1])})"
+    own = ranking.names.index(best)
+    if not (others := [at for at in ranking.order if at != own]):
+        yield f"{where}, `{best}` scores {shown} on `{metric.label}`."
+        return
+    leads = (ranking.sign * (value - ranking.values) >= -1e-12).all()
+    has = f"has the best `{metric.label}`," if leads else f"ranks first on `{metric.label}`, at"
+    yield f"{where}, `{best}` {has} {shown}."
+    if own != ranking.order[0]:
+        yield f"`{ranking.names[ranking.order[0]]}` ranks above it, but failed on some folds."
+    yield _lead(contest, own, others)
+    if math.isnan(contest.optimism):
+        return
+    if figure(expected := contest.expected(value)) != figure(value):
+        yield (
+            f"Being picked as the best of {len(others) + 1:,} flatters it: expect about "
+            f"{figure(expected)}."
+        )
+
+
+def _lead(contest: Contest, own: int, others: list[int]) -> str:
+    ranking, second = contest.ranking, others[0]
+    gap = ranking.sign * (ranking.values[own] - ranking.values[second])
+    size = f"by {figure(round(gap, 12), 2)}, a {magnitude(ranking.delta[own, second])} effect"
+    lead = (
+        f"It leads `{ranking.names[second]}` {size}" if gap > 1e-12 else "It has no lead in value"
     )
-    findings = [
-        f"Calling every row clean is right {percent(clean)} of the time{faulty}; "
-        f"{verdict if better else 'no technique does better'}."
+    alike = [ranking.names[at] for at in others if not ranking.verdict.ahead[own, at]]
+    test = f"`{ranking.test.label}`"
+    if not ranking.tested:
+        return f"{lead}; there are too few scores to test that."
+    if not ranking.verdict.ahead.any():
+        few = isinstance(contest, Across) and contest.counted.sum() < 6
+        why = (
+            f"; so few {contest.noun}s can show little"
+            if isinstance(contest, Across) and few
+            else ""
+        )
+        return f"{lead}, but by {test} no technique can be told apart from another{why}."
+    if not alike:
+        return f"{lead}, and by {test} it is significantly ahead of every other."
+    if not (beaten := len(others) - len(alike)):
+        return f"{lead}, but by {test} it cannot be told apart from any other."
+    return (
+        f"{lead}. By {test} it beats {beaten:,} of the {len(others):,} others, but cannot be told "
+        f"apart from {names(alike)}."
+    )
+
+
+def _share(trials: Sequence[Trial], of: str) -> float:
+    """The mean, over the parts and their repeats, of a share of the rows."""
+
+    def one(trial: Trial) -> Iterator[float]:
+        for made, _ in trial.repeats:
+            flagged = made.predicted == 1
+            cases = {
+                "found": flagged[made.actual],
+                "right": made.actual[flagged],
+                "correct": made.predicted == made.actual,
+            }[of]
+            yield float(cases.mean()) if len(cases) else math.nan
+
+    return mean(mean(one(trial)) for trial in trials)
+
+
+def _of_flags(contest: Contest, best: str) -> Iterator[str]:
+    trials = contest.trials(best)
+    found, right = _share(trials, "found"), _share(trials, "right")
+    if math.isnan(right):
+        yield f"`{best}` flags no row as faulty."
+    elif not math.isnan(found):
+        yield (
+            f"`{best}` finds {percent(found)} of the faulty rows, and {percent(right)} of those it "
+            "flags are faulty."
+        )
+    if isinstance(contest, Across):
+        return
+    clean = _share(contest.trials(ALWAYS_CLEAN), "correct")
+    most, everyone = max(clean, 1 - clean), contest.entrants
+    better = [name for name in everyone if _share(contest.trials(name), "correct") > most + 1e-12]
+    faulty = f", and calling every row faulty {percent(most)}" * (clean < 0.5)
+    verdict = f"only {names(better)} can beat that" if better else "no technique does better"
+    verdict = "every technique does better" if len(better) == len(everyone) else verdict
+    yield f"Calling every row clean is right {percent(clean)} of the time{faulty}; {verdict}."
+
+
+def _of_estimates(contest: Contest, best: str) -> Iterator[str]:
+    made = [found for trial in contest.trials(best) for found, _ in trial.everything]
+    if all((found.actual > 0).all() for found in made):
+        errors = np.concatenate([np.abs(found.predicted / found.actual - 1) for found in made])
+        yield (
+            f"Half of the estimates of `{best}` are within {percent(float(np.median(errors)))} of "
+            f"the actual, and nine in ten within {percent(float(np.quantile(errors, 0.9)))}."
+        )
+
+
+def _against_rivals(contest: Contest, best: str) -> Iterator[str]:
+    metric = contest.settings.ranked_by
+    sized = [
+        index for index in (metric, *contest.settings.measured) if index.plugin.needs == "sizes"
     ]
-    best = next(trial for trial in trials if trial.name == ranking.rows[0]["technique"])
-    metric = settings.ranked_by
-    if size and best.name != size.name and (value := size.values[metric.label]) is not None:
-        difference, p = test_pair(best, size, settings)
-        text = f"Size alone scores {figure(value)} on `{metric.label}`"
-        if difference is not None and p is not None:
-            ahead = (difference > 0) == (metric.plugin.best == "high")
-            verdict = "better" if ahead else "worse"
-            verdict = (
-                f"significantly {verdict}"
-                if p <= settings.significance
-                else "not significantly different"
-            )
-            text += f"; `{best.name}` is {verdict} ({p_value(p)}, unadjusted)"
-        findings.append(f"{text}.")
-    return findings
+    if contest.settings.amounts:
+        yield from _against(contest, best, MEDIAN, metric)
+    elif metric.plugin.needs in ("scores", "labels"):
+        yield from _against(contest, best, LARGEST_FIRST, metric)
+    for index in sized[:1]:
+        yield from _against(contest, best, SMALLEST_FIRST, index)
 
 
-def _accuracy(trial: Trial) -> float:
-    return float(np.mean([(made.predicted == made.actual).mean() for made in trial.repeats]))
+def _against(contest: Contest, best: str, rival: str, index: Choice[Index]) -> Iterator[str]:
+    value, own = contest.value(rival, index), contest.value(best, index)
+    if best == rival or math.isnan(value + own):
+        return
+    text = f"{_RIVALS[rival]} scores {figure(value)} on `{index.label}`"
+    ranked = index.label == contest.settings.ranked_by.label
+    text += "" if ranked else f", against {figure(own)}"
+    if duel := contest.duel(best, rival, index):
+        verdict = "better" if duel.better else "worse" if duel.significant else "different"
+        significantly = "significantly" if duel.significant else "not significantly"
+        text += f"; `{best}` is {significantly} {verdict} ({p_value(duel.p)}, unadjusted)"
+        tries = len(contest.entrants)
+        if ranked and duel.better and duel.p * tries > contest.settings.significance:
+            text += f", though not once {tries:,} tries are allowed for"
+    if ranked and not (duel.better if duel else sign_of(index) * (own - value) > 0):
+        text += f", so no technique is shown to beat {_RIVALS[rival].lower()}"
+    yield f"{text}."
+
+
+def _of_subsets(contest: Contest) -> Iterator[str]:
+    if not (rows := contest.subsets):
+        return
+    margin = contest.settings.margin
+    within = f"within {figure(margin)}" if margin else "within the margin"
+    good = [row for row in rows if row.get("as_good")]
+    if not good:
+        yield f"No selector is shown to do as well as all the attributes, {within}."
+        return
+    least = min(good, key=lambda row: row["attributes"])
+    yield (
+        f"With {figure(least['attributes'], 2)} attributes on average, `{least['technique']}` does "
+        f"as well as with all, {within}; that is shown for {len(good):,} of "
+        f"{counted(len(rows), 'technique')} with a selector"
+        + ", each tested alone" * (len(rows) > 1)
+        + "."
+    )
 
 
 def on_factors(agreement: Sequence[Row], techniques: int) -> list[str]:
-    if techniques < 2 or not agreement:
+    if not agreement:
         return []
     top = [row for row in agreement if row["share"] == agreement[0]["share"]]
     voters = len(top[0]["techniques"])
-    if voters < 2:
+    if voters < 2 <= techniques:
         return ["The techniques agree on no factor: each leans on its own."]
     factors = [
         f"`{row['factor']}`"
-        + f" (or the like: {_names(row['attributes'][1:])})" * (len(row["attributes"]) > 1)
+        + f" (or the like: {names(row['attributes'][1:])})" * (len(row["attributes"]) > 1)
         for row in top
     ]
-    who = (
-        "Both"
-        if voters == techniques == 2
-        else f"All {voters}"
-        if voters == techniques
-        else f"{voters} of {techniques}"
-    )
+    if techniques == 1:
+        return [f"{names(top[0]['techniques'])} leans on {listed(factors, 4)}."]
+    who = "Both" if techniques == 2 else f"All {voters}"
+    who = who if voters == techniques else f"{voters} of {techniques}"
     return [f"{who} techniques lean on {listed(factors, 4)}."]
 
 
-def charts(
-    ranking: Ranking, trials: Sequence[Trial], baselines: Sequence[Trial], settings: Settings
-) -> list[Chart]:
-    by_name = {trial.name: trial for trial in trials}
-    shown = [by_name[row["technique"]] for row in ranking.rows[:MOST_DRAWN]]
-    shown += [trial for trial in baselines if trial.name not in by_name]
-    which = f", for the best {MOST_DRAWN}" if len(trials) > MOST_DRAWN else ""
-    indices = settings.measured
-    bars = Chart(
-        kind="bars",
-        title=f"Validated indices{which}",
-        labels=[index.label for index in indices],
-        series=[Series(name=t.name, y=[t.values[index.label] for index in indices]) for t in shown],
-    )
-    curves = Chart(
-        kind="lines",
-        title=f"ROC curves of the first repeat{which}",
-        series=[_roc(trial.name, trial.repeats[0]) for trial in shown if trial.repeats],
-        x_title="share of the clean rows flagged",
-        y_title="share of the faulty rows found",
-        shares=True,
-    )
-    return [bars, curves]
+def on_parts(across: Across) -> list[str]:
+    firsts = Counter(part.winner for part in across.parts if part.winner)
+    if len(across.entrants) < 2 or not firsts:
+        return []
+    counts = [f"`{name}` in {count}" for name, count in firsts.most_common()]
+    return [f"Of the {firsts.total()} parts, the first place goes to {listed(counts, 4)}."]
 
 
-def _roc(name: str, made: Predictions) -> Series:
-    order = np.argsort(-made.score, kind="stable")
-    ends = np.flatnonzero(np.diff(made.score[order], append=-np.inf))
-    ends = ends[np.unique(np.linspace(0, len(ends) - 1, 150).round().astype(int))]
-    found, flagged = np.cumsum(made.actual[order])[ends], np.cumsum(~made.actual[order])[ends]
-    x, y = (np.append(0, count / max(count[-1], 1)).round(4).tolist() for count in (flagged, found))
-    return Series(name=name, x=x, y=y)
+def caveats(trials: Sequence[Trial]) -> list[str]:
+    """The notes on the techniques, with what several share said once."""
+    found: dict[tuple[str, str], list[str]] = {}
+    for trial in trials:
+        for caveat in trial.caveats():
+            found.setdefault(caveat, []).append(trial.name)
+    notes = []
+    for (before, after), own in found.items():
+        who = "every technique" if before and len(own) == len(trials) > 1 else names(own)
+        notes.append(f"{before}{who} {after}")
+    return notes

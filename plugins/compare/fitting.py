@@ -1,19 +1,22 @@
-"""The task of one fold: fit each technique on its training rows, and predict its test rows."""
+"""Fits techniques on training rows. A stage that several of them share is fitted once."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
+from sklearn.utils.validation import has_fit_parameter
 
-from reducta.core.api import Choice, Classifier, Context, Fold, Selector, Transform
+from reducta.core.api import Choice, Context, Selector
+from reducta.core.learning.estimators import Floats, Ints
+from reducta.core.learning.stored import Storable
+from reducta.plugins.compare.techniques import Chain, Learner, chain_label
 
-Floats = NDArray[np.float64]
+LEAST_SHARE = 0.01
+"""No estimate is below this share of the smallest training amount, if that is positive."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,124 +25,164 @@ class Recipe:
 
     columns: tuple[int, ...]
     named: bool
-    transform: Choice[Transform] | None
+    transforms: Chain
     selector: Choice[Selector] | None
-    learner: Choice[Classifier]
+    learner: Learner
+
+    @property
+    def selection(self) -> tuple[object, ...]:
+        """Equal for recipes that give their learners the same rows and columns."""
+        selector = self.selector
+        wrapped = selector and selector.plugin.wraps and self.learner.label
+        return self.columns, chain_label(self.transforms), selector and selector.label, wrapped
 
 
 @dataclass(frozen=True)
-class Task:
-    X: Floats
-    categorical: NDArray[np.bool_]
-    y: NDArray[np.intp]
-    weights: Floats | None
-    recipes: Sequence[Recipe]
-    fold: Fold
-    seed: int
+class Fitted:
+    """A fitted technique. It takes the columns of its recipe."""
 
+    transforms: tuple[Any, ...]
+    kept: Ints
+    model: Any
+    amounts: bool
+    floor: float | None = None
 
-@dataclass(frozen=True)
-class Attempt:
-    """What one technique made of one fold."""
+    def prepared(self, X: Floats) -> Floats:
+        for step in self.transforms:
+            X = step.transform(X)
+        return X[:, self.kept]
 
-    score: Floats
-    predicted: NDArray[np.int8]
-    columns: NDArray[np.intp]
-    """Those that reached the learner."""
-    importances: Floats | None
+    def scores(self, X: Floats) -> Floats:
+        return self._scores(self.prepared(X))
 
+    def predictions(self, X: Floats) -> tuple[Floats, NDArray[Any]]:
+        """The scores, and the verdicts, with -1 for none; or the estimates as both."""
+        X = self.prepared(X)
+        scores = self._scores(X)
+        if not np.isfinite(scores).all():
+            raise ValueError("a prediction is not a finite number")
+        if self.amounts:
+            return scores, scores
+        predicted = np.asarray(self.model.predict(X)).astype(np.int8)
+        if hasattr(self.model, "abstains"):
+            predicted[self.model.abstains(X)] = -1
+        return scores, predicted
 
-@dataclass(frozen=True)
-class _Stage:
-    """The values of the training and test rows, on their way to the learner."""
-
-    train: Floats
-    test: Floats
-    columns: NDArray[np.intp]
-    categorical: NDArray[np.bool_]
-
-    def context(self, seed: int, named: bool = False) -> Context:
-        return Context(tuple(self.categorical.tolist()), seed, named)
-
-
-def run_fold(task: Task) -> list[Attempt | str]:
-    """For each recipe, its predictions or why it failed. Shared stages are fitted once."""
-    test, train = task.fold.test, task.fold.train
-    if train is None:
-        train = np.delete(np.arange(len(task.y)), test)
-    y = task.y[train]
-    weights = None if task.weights is None else task.weights[train]
-
-    @cache
-    def transformed(columns: tuple[int, ...], transform: Choice[Transform] | None) -> _Stage:
-        taken = np.array(columns)
-        stage = _Stage(
-            task.X[np.ix_(train, taken)],
-            task.X[np.ix_(test, taken)],
-            taken,
-            task.categorical[taken],
+    def _scores(self, X: Floats) -> Floats:
+        if isinstance(self.model, Constant):
+            scores = np.full(len(X), self.model.value_)
+        elif hasattr(self.model, "predict_proba"):
+            scores = self.model.predict_proba(X)[:, -1]
+        elif hasattr(self.model, "decision_function"):
+            scores = expit(self.model.decision_function(X))
+        else:
+            scores = self.model.predict(X)
+        return np.asarray(scores, np.float64).clip(
+            min=-np.inf if self.floor is None else self.floor
         )
-        return _transform(stage, transform, y, task.seed) if transform else stage
 
-    @cache
-    def selected(
-        columns: tuple[int, ...], transform: Choice[Transform] | None, by: Choice[Selector] | None
-    ) -> _Stage:
-        stage = transformed(columns, transform)
-        return _select(stage, by, y, task.seed) if by else stage
-
-    def attempt(recipe: Recipe) -> Attempt:
-        stage = selected(recipe.columns, recipe.transform, recipe.selector)
-        return _learn(stage, recipe, y, weights, task.seed)
-
-    return [_contained(attempt, recipe) for recipe in task.recipes]
+    @property
+    def importances(self) -> Floats | None:
+        """Of the kept columns."""
+        found = getattr(self.model, "feature_importances_", None)
+        return None if found is None else np.asarray(found, np.float64)
 
 
-def _contained(attempt: Callable[[Recipe], Attempt], recipe: Recipe) -> Attempt | str:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return attempt(recipe)
-    except Exception as error:
-        return f"{type(error).__name__}: {str(error).partition(chr(10))[0]}"
+@dataclass(frozen=True)
+class Rows:
+    """The training rows, on their way to the learner."""
+
+    X: Floats
+    y: NDArray[Any]
+    weights: Floats | None
+    context: Context
+    transforms: tuple[Any, ...] = ()
+
+    def taking(self, columns: Any) -> Rows:
+        return replace(self, X=self.X[:, columns], context=self.context.taking(columns))
 
 
-def _transform(stage: _Stage, transform: Choice[Transform], y: Any, seed: int) -> _Stage:
-    step = transform(stage.context(seed))
-    if step == "passthrough":
-        return stage
-    train = step.fit_transform(stage.train, y)
-    if train.shape != stage.train.shape:
-        raise ValueError(f"the transform `{transform.name}` must keep the rows and columns")
-    categorical = stage.categorical | (transform.plugin.cuts is not None)
-    return replace(stage, train=train, test=step.transform(stage.test), categorical=categorical)
-
-
-def _select(stage: _Stage, selector: Choice[Selector], y: Any, seed: int) -> _Stage:
-    step = selector(stage.context(seed))
-    if step == "passthrough":
-        return stage
-    kept = step.fit(stage.train, y).get_support()
-    return _Stage(
-        stage.train[:, kept], stage.test[:, kept], stage.columns[kept], stage.categorical[kept]
+def after(step: Any, context: Context) -> Context:
+    """What a fitted transform leaves of the context. Only the data's own codes have labels."""
+    if (mask := getattr(step, "categorical_out_", None)) is None:
+        return context
+    labels = zip(context.labels, mask, strict=False)
+    return replace(
+        context,
+        categorical=tuple(np.asarray(mask).tolist()),
+        labels=tuple(own if nominal else None for own, nominal in labels),
     )
 
 
-def _learn(stage: _Stage, recipe: Recipe, y: Any, weights: Floats | None, seed: int) -> Attempt:
-    from sklearn.dummy import DummyClassifier
-    from sklearn.utils.validation import has_fit_parameter
+class Constant(Storable):
+    """What is left with no attribute: the training median, or the fault rate."""
 
-    named = recipe.named or (recipe.selector is not None and recipe.selector.name != "none")
-    model = recipe.learner(stage.context(seed, named)) if len(stage.columns) else DummyClassifier()
-    weighed = weights is not None and has_fit_parameter(model, "sample_weight")
-    model.fit(stage.train.copy(), y, **({"sample_weight": weights} if weighed else {}))
-    predicted = np.asarray(model.predict(stage.test)).astype(np.int8)
-    if hasattr(model, "abstains"):
-        predicted[model.abstains(stage.test)] = -1
-    if hasattr(model, "predict_proba"):
-        score = model.predict_proba(stage.test)[:, -1]
-    else:
-        score = getattr(model, "decision_function", model.predict)(stage.test)
-    if np.isnan(score).any():
-        raise ValueError("a score is not a number")
-    importances = getattr(model, "feature_importances_", None)
-    return Attempt(np.asarray(score, np.float64), predicted, stage.columns, importances)
+    value_: float
+
+    def __init__(self, amounts: bool) -> None:
+        self.amounts = amounts
+
+    def fit(self, X: Floats, y: NDArray[Any]) -> None:
+        self.value_ = float(np.median(y) if self.amounts else y.mean())
+
+    def predict(self, X: Floats) -> Floats:
+        return np.full(len(X), self.value_ if self.amounts else float(self.value_ > 0.5))
+
+
+@dataclass
+class Fitter:
+    rows: Rows
+    _transformed: dict[object, Rows] = field(default_factory=dict)
+    _selected: dict[object, Ints] = field(default_factory=dict)
+
+    def fit(self, recipe: Recipe) -> Fitted:
+        rows = self._transform(recipe.columns, recipe.transforms)
+        if recipe.selection not in self._selected:
+            self._selected[recipe.selection] = _select(rows, recipe)
+        kept = self._selected[recipe.selection]
+        rows, amounts = rows.taking(kept.tolist()), rows.context.amounts
+        context = replace(rows.context, named=recipe.named)
+        model = recipe.learner(context) if len(kept) else Constant(amounts)
+        weighed = rows.weights is not None and has_fit_parameter(model, "sample_weight")
+        model.fit(rows.X, rows.y, **({"sample_weight": rows.weights} if weighed else {}))
+        floor = LEAST_SHARE * float(rows.y.min()) if amounts and rows.y.min() >= 0 else None
+        return Fitted(rows.transforms, kept, model, amounts, floor)
+
+    def _transform(self, columns: tuple[int, ...], chain: Chain) -> Rows:
+        key = columns, chain_label(chain)
+        if key not in self._transformed:
+            if chain:
+                before = self._transform(columns, chain[:-1])
+                self._transformed[key] = _applied(chain[-1](before.context), before)
+            else:
+                self._transformed[key] = self.rows.taking(list(columns))
+        return self._transformed[key]
+
+
+def _applied(step: Any, rows: Rows) -> Rows:
+    if step == "passthrough":
+        return rows
+    if hasattr(step, "fit_resample"):
+        X, y = step.fit_resample(rows.X, rows.y)
+        sources = getattr(step, "sample_indices_", None)
+        weights = (
+            None if rows.weights is None or sources is None else np.r_[rows.weights, 1][sources]
+        )
+        return replace(rows, X=X, y=y, weights=weights)
+    X = step.fit_transform(rows.X, rows.y)
+    if X.shape != rows.X.shape:
+        raise ValueError("a transform must keep the rows and columns")
+    return replace(
+        rows, X=X, context=after(step, rows.context), transforms=(*rows.transforms, step)
+    )
+
+
+def _select(rows: Rows, recipe: Recipe) -> Ints:
+    context = replace(rows.context, named=True, learner=recipe.learner)
+    step: Any = recipe.selector(context) if recipe.selector else "passthrough"
+    if step == "passthrough":
+        return np.arange(rows.X.shape[1])
+    kept = np.array(step.fit(rows.X, rows.y).get_support())
+    if context.amounts and context.size is not None:
+        kept[context.size] = True
+    return np.flatnonzero(kept)

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import model_validator
 
@@ -16,31 +15,45 @@ from reducta.core.api import (
     Choice,
     Classifier,
     Data,
+    Estimator,
     Field,
     Index,
+    Reads,
     Selection,
-    Selector,
     Term,
     Test,
-    Transform,
     Type,
     Validation,
-    many_of,
     one_of,
     written,
+    written_choices,
 )
+from reducta.core.settings.binding import single
+from reducta.core.settings.columns import varying
 from reducta.core.settings.techniques import MAX_TECHNIQUES
+from reducta.plugins.compare.techniques import (
+    Classifiers,
+    Estimators,
+    Learner,
+    Selectors,
+    Technique,
+    Transforms,
+)
 
-Transforms = Annotated[list[Choice[Transform]], many_of(Transform)]
-Selectors = Annotated[list[Choice[Selector]], many_of(Selector)]
-Classifiers = Annotated[list[Choice[Classifier]], many_of(Classifier)]
-
-PAPER_INDICES = "overall_correctness, faulty_completeness, faulty_correctness"
+CLASS_INDICES = "auc, overall_correctness, faulty_completeness, faulty_correctness, mcc"
+SIZE_INDICES = "popt, recall_at(0.2), ifa"
+AMOUNT_INDICES = "mar, mdar, sa, mmre, mdmre, pred(25)"
+ESTIMATORS = "atlm, lsr, analogy(3)"
 
 _SIZE_NAMES = (
     r"k?s?loc|loc_?total|total_?loc|countlinecode|lines|lines_?of_?code|nc[ls]oc|size",
-    r"loc_?(new|executable)",
+    r"loc_?(new|executable)|\w*ks?loc",
 )
+
+Group = tuple[Selection, Transforms, Selectors, Sequence[Learner]]
+AnyTerm = Annotated[
+    Term, Reads(lambda line, scope: varying(single(line), scope), "a column or term")
+]
 
 
 class Scheme(api.Settings):
@@ -48,90 +61,124 @@ class Scheme(api.Settings):
     transforms: Transforms | None = Field(None, description="Its own transforms.")
     selectors: Selectors | None = Field(None, description="Its own selectors.")
     classifiers: Classifiers | None = Field(None, description="Its own classifiers.")
-
-
-@dataclass(frozen=True)
-class Technique:
-    name: str
-    scheme: str | None
-    select: Selection
-    transform: Choice[Transform]
-    selector: Choice[Selector]
-    learner: Choice[Classifier]
-
-    @property
-    def arguments(self) -> dict[str, Any]:
-        """Where two stages share an argument's name, it starts with the stage's."""
-        stages = (self.transform, self.selector, self.learner)
-        uses = Counter(name for stage in stages for name in stage.arguments)
-        return {
-            f"{stage.name}_{name}" if uses[name] > 1 else name: value
-            for stage in stages
-            for name, value in stage.arguments.items()
-        }
+    estimators: Estimators | None = Field(None, description="Its own estimators.")
 
 
 class Settings(api.Settings):
-    target: api.Faultiness = Field(description="True for a faulty row.")
+    target: api.FaultinessOrQuantity = Field(
+        description="True for a faulty row; or an amount to estimate, such as the effort."
+    )
     select: api.Attributes = written("*", "The attributes.")
     weight: api.Amount | None = Field(
         None, description="How often each row counts in fitting; 0 counts as 1. Indices ignore it."
     )
     size: api.Amount | None = Field(
         None,
-        description="The size of a module, for `size_only` and its baseline. "
-        "If not set, a column called `loc`, `size` or the like.",
+        description="The lines of code, for the size baselines and the effort-aware indices; or "
+        "the KLOC, which every estimator then gets. If not set, a column called `loc` or the like.",
+    )
+    group: AnyTerm | None = Field(
+        None, description="Rows that share its value, such as a package, stay in one fold."
     )
     transforms: Transforms = written("none", "What is done to the values first.")
     selectors: Selectors = written("none", "How attributes are picked next.")
-    classifiers: Classifiers = written("logistic, roughset, naive_bayes", "What learns from them.")
+    classifiers: Classifiers = written("auto", "What learns which rows are faulty.")
+    estimators: Estimators | None = Field(
+        None, description=f"What learns an amount. If not set, `{ESTIMATORS}`."
+    )
     scheme: dict[str, Scheme] = Field(
         {},
         description="A group of techniques that overrides some of the settings above. With "
-        "schemes, the `classifiers` above also run on their own only if no scheme inherits them.",
+        "schemes, the learners above also run on their own only if no scheme inherits them.",
     )
     validation: Annotated[Choice[Validation], one_of(Validation)] = written(
         "kfold(10)", "How rows are divided. All techniques get the same folds.", alias="validate"
     )
-    indices: api.Indices = written(f"auc, {PAPER_INDICES}, mcc", "What is measured.")
+    indices: api.Indices | None = Field(
+        None,
+        description=f"What is measured. If not set, `{CLASS_INDICES}` and, with `size`, "
+        f"`{SIZE_INDICES}`; for an amount, `{AMOUNT_INDICES}`.",
+    )
     metric: Annotated[Choice[Index], one_of(Index)] | None = Field(
         None, description="The index to rank by. If not set, the first of `indices`."
     )
-    test: Annotated[Choice[Test], one_of(Test)] = written(
-        "corrected_t", "How two techniques are told apart."
+    test: Annotated[Choice[Test], one_of(Test)] | None = Field(
+        None,
+        description="How techniques are told apart, wherever that test is sound. Elsewhere, or if "
+        "not set: `corrected_t` on folds, `wilcoxon` on the errors of estimates, and across "
+        "projects `wilcoxon`, or `friedman` where they are too few for it.",
     )
     significance: api.Probability = Field(
-        0.05, description="The level of that test, after Holm's correction."
+        0.05, description="The level of the tests. Intervals have 1 less this as their confidence."
+    )
+    margin: float | None = Field(
+        None,
+        gt=0,
+        description="How much worse a subset may be and still do as well as all the attributes. "
+        "If not set, 0.02; on a metric with no bounds, 5% of the value of all.",
+    )
+    predictions: Literal["auto", "all", "first", "none"] = Field(
+        "auto",
+        description="Which repeats `predictions` lists. `auto` is all, or the first where all "
+        "would be over a million rows.",
     )
     seed: int = Field(1, description="Decides the folds, and all else that is random.")
 
     @model_validator(mode="after")
-    def _few_enough(self) -> Self:
-        groups = self._groups().values()
-        total = sum(len(t) * len(s) * len(c) for _, t, s, c in groups)
+    def _sound(self) -> Self:
+        if self._names("classifiers") and self._names("estimators"):
+            raise ValueError("a `compare` has `classifiers` or `estimators`, not both")
+        total = sum(len(t) * len(s) * len(c) for _, t, s, c in self._groups().values())
         if total > MAX_TECHNIQUES:
             raise ValueError(f"this makes {total:,} techniques; the limit is {MAX_TECHNIQUES:,}")
+        kind, other = ("an amount", "classes") if self.amounts else ("a class", "amounts")
+        unfit = [s for t in self.techniques for s in t.stages if s.plugin.targets == other]
+        unfit += [
+            index
+            for index in self.measured
+            if index.plugin.needs != "model" and (index.plugin.needs == "amounts") != self.amounts
+        ]
+        if unfit:
+            raise ValueError(f"`{unfit[0].name}` is for {other}, but the target is {kind}")
         return self
+
+    def _names(self, learners: str) -> bool:
+        return any(block.given(learners) for block in (self, *self.scheme.values()))
+
+    @cached_property
+    def amounts(self) -> bool:
+        """Whether the target is estimated, and not classified."""
+        return self._names("estimators") or not (self._names("classifiers") or self.target.category)
+
+    @property
+    def assumes_amounts(self) -> bool:
+        return self.amounts and not self._names("estimators")
+
+    @cached_property
+    def measured(self) -> list[Choice[Index]]:
+        usual = AMOUNT_INDICES if self.amounts else CLASS_INDICES
+        usual += f", {SIZE_INDICES}" if self.size and not self.amounts else ""
+        indices = [*(self.indices or written_choices(Index, usual)), *filter(None, [self.metric])]
+        return list({index.label: index for index in indices}.values())
 
     @property
     def ranked_by(self) -> Choice[Index]:
-        return self.metric or self.indices[0]
+        return self.metric or self.measured[0]
 
-    @property
-    def measured(self) -> list[Choice[Index]]:
-        return list({index.label: index for index in (*self.indices, self.ranked_by)}.values())
-
-    def _groups(self) -> dict[str | None, tuple[Selection, Transforms, Selectors, Classifiers]]:
+    def _groups(self) -> dict[str | None, Group]:
         schemes: dict[str | None, Scheme] = dict(self.scheme.items())
-        unused = self.given("classifiers") and all(own.classifiers for own in schemes.values())
-        if not schemes or unused:
+        inherited = any(not (own.classifiers or own.estimators) for own in schemes.values())
+        if not schemes or ((self.given("classifiers") or self.estimators) and not inherited):
             schemes = {None: Scheme(), **schemes}
+        usual: Sequence[Choice[Classifier]] | Sequence[Choice[Estimator]] = self.classifiers
+        if self.amounts:
+            usual = self.estimators or written_choices(Estimator, ESTIMATORS)
         return {
             name: (
                 own.select or self.select,
                 own.transforms or self.transforms,
                 own.selectors or self.selectors,
-                own.classifiers or self.classifiers,
+                own.classifiers or own.estimators or usual,
             )
             for name, own in schemes.items()
         }
@@ -142,21 +189,23 @@ class Settings(api.Settings):
         found: dict[str, Technique] = {}
         for scheme, (select, transforms, selectors, learners) in self._groups().items():
             combinations = list(itertools.product(transforms, selectors, learners))
-            for transform, selector, learner in combinations:
-                steps = [stage.label for stage in (transform, selector) if stage.name != "none"]
+            for chain, selector, learner in combinations:
+                steps = [step.label for step in chain if step.name != "none"]
+                steps += [selector.label] * (selector.name != "none")
                 name = " + ".join([*steps, learner.label])
                 if scheme:
                     alone = len(combinations) == 1 and scheme not in found
                     name = scheme if alone else f"{scheme}: {name}"
-                found[name] = Technique(name, scheme, select, transform, selector, learner)
+                found[name] = Technique(name, scheme, select, chain, selector, learner)
         return list(found.values())
 
     def size_in(self, data: Data) -> Term | None:
-        amounts = [c for c in data.columns if c.type is Type.NUMBER and not c.category]
         likely = (
             column
             for names in _SIZE_NAMES
-            for column in amounts
+            for column in data.columns
+            if column.type is Type.NUMBER and not column.category
             if re.fullmatch(names, column.name, re.IGNORECASE)
+            and not (self.amounts and column.sources & self.target.sources)
         )
         return self.size or next(likely, None)

@@ -2,66 +2,112 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from reducta.core import api
-from reducta.core.api import COUNT, FLAG, HIGHER, LOWER, NAMES, NUMBER, TEXT, Column, Table, Type
-from reducta.core.terms import free_name, label
+from reducta.core.api import COUNT, FLAG, HIGHER, LOWER, NAMES, NUMBER, TEXT, Column, Table
 from reducta.plugins.compare.settings import Settings
+from reducta.plugins.compare.techniques import parts_of
+
+MOST_AGREEING = 6
 
 _WHICH = {"technique": TEXT}
 _STAGES = dict.fromkeys(("scheme", "transform", "selector", "learner"), api.EXTRA_TEXT)
-_CARE = {"unclassified": LOWER, "failed_folds": replace(COUNT, best="low", extra=True)}
-PREDICTION = {
+_FAILED = {"failed_folds": replace(COUNT, best="low", extra=True)}
+_VALUE = dict.fromkeys(("value", "low", "high"), NUMBER)
+_PAIR = {"technique_a": TEXT, "technique_b": TEXT, **api.PAIR}
+_SUBSET = {
     **_WHICH,
-    "repeat": COUNT,
-    "fold": COUNT,
-    "actual": COUNT,
-    "predicted": COUNT,
-    "score": NUMBER,
-    "errors": COUNT,
+    "against": TEXT,
+    **dict.fromkeys(("attributes", "difference", "low", "high"), NUMBER),
+    "as_good": FLAG,
+}
+_TESTED = {**_WHICH, "repeat": COUNT, "fold": COUNT}
+CLASSIFIED = {**_TESTED, "actual": COUNT, "predicted": COUNT, "score": NUMBER, "errors": COUNT}
+ESTIMATED = {
+    **_TESTED,
+    **dict.fromkeys(("actual", "predicted"), NUMBER),
+    **dict.fromkeys(("errors", "ar", "mre", "mer"), LOWER),
 }
 
+
+def _detail(doc: str, columns: dict[str, Column], *key: str, per_part: bool = True) -> Table:
+    return Table(doc, columns, key or ("technique",), per_part, detail=True)
+
+
 TABLES = {
+    "overall": Table(
+        "The ranking across projects, with one vote each, and the mean of each index. Where there "
+        "is one project, its releases vote.",
+        {**_WHICH, **_STAGES, **_VALUE, "mean_rank": LOWER, **api.TALLY, "votes": COUNT},
+        key=("technique",),
+        per_part=False,
+    ),
     "indices": Table(
         "Validated indices, with a column for each argument and each index. `unclassified` is "
         "the share of rows with no prediction.",
-        {**_WHICH, **_STAGES, **_CARE},
+        {**_WHICH, **_STAGES, "unclassified": LOWER, **_FAILED},
         key=("technique",),
     ),
     "baselines": Table(
-        "The same indices for calling every row clean and, given a size, for flagging the "
-        "larger half.",
+        "The same indices for calling every row clean and, given a size, for taking the largest "
+        "or the smallest first; for an amount, for the training median.",
         _WHICH,
         key=("technique",),
     ),
     "ranking": Table(
-        "Techniques by the metric, whose `value` is shown. Group 1 is the best; a new group "
+        "Techniques by the metric, with its `value` and interval. Group 1 is the best; a new group "
         "starts with a technique that is significantly worse than the group's first.",
-        {
-            **_WHICH,
-            "value": NUMBER,
-            "group": replace(COUNT, best="low"),
-            "wins": replace(COUNT, best="high"),
-            "ties": COUNT,
-            "losses": replace(COUNT, best="low"),
-        },
+        {**_WHICH, **_STAGES, **_VALUE, **api.TALLY},
         key=("technique",),
     ),
-    "pairs": Table(
-        "The test of each two techniques on the metric. `difference` is a less b, fold by fold.",
+    "best": _detail(
+        "The winner. What may be `expected` of it is its `value` less the luck of having been "
+        "picked as the best.",
         {
-            "technique_a": TEXT,
-            "technique_b": TEXT,
-            "difference": NUMBER,
-            "p": NUMBER,
-            "p_adjusted": NUMBER,
-            "significant": FLAG,
+            **_WHICH,
+            "metric": TEXT,
+            "value": NUMBER,
+            "expected": NUMBER,
+            "low": NUMBER,
+            "high": NUMBER,
         },
-        key=("technique_a", "technique_b"),
-        detail=True,
+        "metric",
+        per_part=False,
+    ),
+    "overall_pairs": _detail(
+        f"The test of each two techniques across projects. {api.PAIR_DOC}",
+        _PAIR,
+        "technique_a",
+        "technique_b",
+        per_part=False,
+    ),
+    "pairs": _detail("The same within each part.", _PAIR, "technique_a", "technique_b"),
+    "intervals": _detail(
+        "Each index with its interval, and on how many of the folds or repeats that it averages it "
+        "is `defined` and `undefined`.",
+        {**_WHICH, "index": TEXT, **_VALUE, "defined": COUNT, "undefined": COUNT},
+        "technique",
+        "index",
+    ),
+    "overall_subsets": _detail(
+        "Each selector `against` all the attributes, across projects. It is `as_good` where the "
+        "one-sided interval of the `difference` rules out a loss beyond `margin`.",
+        _SUBSET,
+        per_part=False,
+    ),
+    "subsets": _detail("The same within each part.", _SUBSET),
+    "selected": _detail(
+        "The share of the folds in which a selector picked each attribute.",
+        {**_WHICH, "attribute": TEXT, "share": NUMBER},
+        "technique",
+        "attribute",
+    ),
+    "stability": _detail(
+        "How many attributes a selector picked on average, the `usual` ones (in half the folds), "
+        "and Nogueira's `stability`: 1 for always the same, 0 for no better than chance.",
+        {**_WHICH, "attributes": NUMBER, "among": COUNT, "stability": HIGHER, "usual": NAMES},
     ),
     "agreement": Table(
         "The factors that techniques lean on: those with at least half the importance of a "
@@ -69,68 +115,60 @@ TABLES = {
         {"factor": TEXT, "attributes": NAMES, "techniques": NAMES, "share": HIGHER},
         key=("factor",),
     ),
-    "factors": Table(
+    "factors": _detail(
         "How much each technique leans on each attribute, over the folds; its first has 1.",
         {**_WHICH, "attribute": TEXT, "importance": NUMBER},
-        key=("technique", "attribute"),
-        detail=True,
+        "technique",
+        "attribute",
     ),
-    "selected": Table(
-        "The share of the folds in which a selector picked each attribute.",
-        {**_WHICH, "attribute": TEXT, "share": NUMBER},
-        key=("technique", "attribute"),
-        detail=True,
-    ),
-    "folds": Table(
+    "folds": _detail(
         "Each fold's sizes and indices, and the `error` where a technique failed on it.",
-        {**_WHICH, "repeat": COUNT, "fold": COUNT, "train": COUNT, "test": COUNT, "error": TEXT},
-        key=("technique", "repeat", "fold"),
-        detail=True,
+        {**_TESTED, "train": COUNT, "test": COUNT, "error": TEXT},
+        "technique",
+        "repeat",
+        "fold",
     ),
-    "predictions": Table(
-        "Each row as tested: 1 is faulty, and `predicted` is null with no prediction. `errors` is "
-        "0 where it is right, and else 1.",
-        {"row": COUNT, **PREDICTION},
-        key=("technique", "repeat", "row"),
-        detail=True,
+    "predictions": _detail(
+        "Each row as tested. Of classes, 1 is faulty, `predicted` is null with no prediction, and "
+        "`errors` is 0 where it is right. Of an amount, `errors` and `ar` are the absolute error, "
+        "and `mre` and `mer` that over the actual and over the estimate.",
+        {"row": COUNT, **CLASSIFIED},
+        "technique",
+        "repeat",
+        "row",
     ),
     "left_out": api.LEFT_OUT,
 }
 
 
-def argument_names(settings: Settings) -> dict[str, str]:
-    """The column of each argument."""
-    taken = {*TABLES["indices"].columns, *(index.label for index in settings.measured)}
-    return {name: free_name(name, taken) for t in settings.techniques for name in t.arguments}
+def technique_parts(settings: Settings) -> dict[str, dict[str, Any]]:
+    described = (TABLES[name].columns for name in ("indices", "overall", "folds"))
+    taken = {name for columns in described for name in columns}
+    return parts_of(settings.techniques, taken | {index.label for index in settings.measured})
 
 
 def shaped(data: api.Data, settings: Settings) -> dict[str, Table]:
-    techniques = settings.techniques
-    if not settings.size_in(data):
-        for technique in techniques:
-            if technique.learner.plugin.size_alone:
-                help = "name the column of lines of code, as in `size loc`"
-                raise api.Unfit(f"`{technique.learner.name}` needs `size`", help)
+    parts = technique_parts(settings)
+    names = tuple(technique.name for technique in settings.techniques)
+    which = {"technique": replace(TEXT, levels=names, parts=parts)}
+    described = {**which, **{name: Column.holding(of.values()) for name, of in parts.items()}}
     measures = api.index_columns(settings.measured)
-    which = {"technique": replace(TEXT, levels=tuple(t.name for t in techniques))}
-    arguments = {
-        column: _argument([t.arguments[name] for t in techniques if name in t.arguments])
-        for name, column in argument_names(settings).items()
-    }
-    value = replace(NUMBER, best=settings.ranked_by.plugin.best)
+    value = {"value": replace(NUMBER, best=settings.ranked_by.plugin.best)}
+    others = {**measures, settings.ranked_by.label: replace(value["value"], extra=True)}
+    care = _FAILED if settings.amounts else {"unclassified": LOWER, **_FAILED}
+    tested = ESTIMATED if settings.amounts else CLASSIFIED
     columns = {
-        "indices": {**which, **_STAGES, **arguments, **measures, **_CARE},
-        "baselines": {**_WHICH, **measures},
-        "ranking": {**TABLES["ranking"].columns, **which, "value": value},
+        "overall": {**described, **TABLES["overall"].columns} | described | value | others,
+        "indices": described | measures | care,
+        "baselines": _WHICH | measures,
+        "ranking": {**described, **TABLES["ranking"].columns} | described | value,
         "folds": {**TABLES["folds"].columns, **which, **measures},
-        "predictions": {**api.row_columns(data, PREDICTION), **which},
+        "predictions": api.row_columns(data, tested) | which,
     }
-    return {name: replace(t, columns=columns.get(name, t.columns)) for name, t in TABLES.items()}
-
-
-def _argument(values: Sequence[Any]) -> Column:
-    if all(isinstance(value, bool) for value in values):
-        return Column(Type.BOOLEAN, extra=True)
-    if all(isinstance(value, int | float) for value in values):
-        return Column(Type.NUMBER, all(isinstance(value, int) for value in values), extra=True)
-    return Column(Type.TEXT, extra=True, levels=tuple(dict.fromkeys(map(label, values))))
+    several = not data.dataset.ready or len(data.parts) > 1
+    minor = ["indices", "ranking", "baselines"] if several else ["overall"]
+    minor += ["agreement"] * (several or len(names) > MOST_AGREEING)
+    return {
+        name: replace(t, columns=columns.get(name, t.columns), detail=t.detail or name in minor)
+        for name, t in TABLES.items()
+    }

@@ -8,6 +8,8 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from reducta.core.learning.estimators import column_mask
+from reducta.core.learning.stored import Storable
 from reducta.plugins.discretize.arrays import Floats, Mask
 from reducta.plugins.discretize.cuts import interval_codes
 from reducta.plugins.discretize.methods import SUPERVISED, UNSUPERVISED, Method, find_cuts
@@ -16,21 +18,16 @@ MATRIX = {"dtype": np.float64, "ensure_all_finite": False}
 """How scikit-learn is to check X: any floats will do."""
 
 
-def column_mask(categorical: ArrayLike | None, columns: int) -> Mask:
-    """An estimator's `categorical` parameter as a mask. None marks no column."""
-    mask = np.zeros(columns, dtype=bool) if categorical is None else np.asarray(categorical)
-    if mask.dtype != bool or mask.shape != (columns,):
-        raise ValueError(f"`categorical` must hold one boolean for each of the {columns} columns")
-    return mask
-
-
-class Discretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
+class Discretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator, Storable):
     """Replace each numeric value by the number of its interval, counted from 0.
 
     `method` is a discretiser or its name, and `bins` is for the unsupervised ones. The columns
     that the mask `categorical` marks pass through unchanged, and so does NaN. After fitting,
     `cuts_` holds each column's cuts.
     """
+
+    categorical_: Mask
+    cuts_: list[Floats]
 
     def __init__(
         self, method: str | Method = "quantile", bins: int = 3, categorical: ArrayLike | None = None
@@ -50,6 +47,10 @@ class Discretizer(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.categorical_ = column_mask(self.categorical, matrix.shape[1])
         self.cuts_ = find_cuts(self.method, matrix, classes, self.categorical_, bins=self.bins)
         return self
+
+    @property
+    def categorical_out_(self) -> Mask:
+        return np.ones_like(self.categorical_)
 
     def transform(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

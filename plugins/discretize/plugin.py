@@ -38,7 +38,7 @@ def _discretiser(name: str, settings: type[Settings], doc: str) -> Transform:
         settings=settings,
         function=build,
         cuts=partial(_cuts, name),
-        supervised=settings is not Bins,
+        targets="any" if settings is Bins else "classes",
     )
 
 

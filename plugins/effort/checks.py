@@ -9,6 +9,7 @@ from reducta.core.learning.estimators import Floats
 from reducta.plugins.effort.drivers import likely_drivers, named_drivers, wrong_ratings
 from reducta.plugins.effort.ratings import PRECISE
 
+_KEEP_UNITS = ("none", "precise", "proximal", "trim")
 _FILTER = "correct those rows, or leave them out with `where`"
 
 
@@ -43,6 +44,9 @@ def multipliers(X: Floats, context: Context, needed: bool) -> Iterator[Objection
 
 
 def cocomo(X: Floats, y: Floats | None, context: Context, drivers: bool) -> Iterator[Objection]:
+    if others := [name for name in context.transforms if name not in _KEEP_UNITS]:
+        why = f"needs the size and the multipliers as they are, and not after `{others[0]}`"
+        yield Objection(why, "give it a `scheme` of its own, with `transforms none`")
     yield from known_size(X, context)
     yield from multipliers(X, context, drivers)
     yield from positive_effort(y)

@@ -37,6 +37,12 @@ class Signs(Settings):
     negative: bool = Field(False, description="Allow coefficients below zero.")
 
 
+def _drivers(context: Context) -> Iterable[int]:
+    from reducta.plugins.effort.drivers import likely_drivers
+
+    return likely_drivers(context)
+
+
 def _multipliers(_: Settings, context: Context, X: Any, y: Any) -> Iterable[Objection]:
     from reducta.plugins.effort import checks
 
@@ -60,7 +66,7 @@ def _any_table(settings: Settings, context: Context, X: Any, y: Any) -> Iterable
     return checks.any_table(X, y, context, log=isinstance(settings, Logged | Raw) and settings.log)
 
 
-@transform("precise", targets="amounts", check=_multipliers)
+@transform("precise", targets="amounts", check=_multipliers, knows=_drivers)
 def precise(_: Settings, context: Context) -> Any:
     """Turns COCOMO-81 ratings into Boehm's (1981) multipliers.
 
@@ -81,7 +87,7 @@ def precise(_: Settings, context: Context) -> Any:
     return Multipliers(context)
 
 
-@transform("proximal", targets="amounts", check=_multipliers)
+@transform("proximal", targets="amounts", check=_multipliers, knows=_drivers)
 def proximal(_: Settings, context: Context) -> Any:
     """Turns COCOMO-81 ratings into multipliers that move by 0.1 for each step from nominal.
 
@@ -93,7 +99,7 @@ def proximal(_: Settings, context: Context) -> Any:
     return Multipliers(context, proximal=True)
 
 
-@estimator("boehm", Mode, check=_cocomo(drivers=True, efforts=False))
+@estimator("boehm", Mode, check=_cocomo(drivers=True, efforts=False), knows=_drivers)
 def boehm(settings: Mode, context: Context) -> Any:
     """Intermediate COCOMO-81 with its published constants (Boehm 1981).
 
@@ -106,7 +112,7 @@ def boehm(settings: Mode, context: Context) -> Any:
     return Boehm(context, settings.mode)
 
 
-@estimator("lc", check=_cocomo(drivers=False))
+@estimator("lc", check=_cocomo(drivers=False), knows=_drivers)
 def lc(_: Settings, context: Context) -> Any:
     """Local calibration: COCOMO-81 with `a` and `b` fitted to your projects (Boehm 1981).
 
@@ -119,7 +125,7 @@ def lc(_: Settings, context: Context) -> Any:
     return LocalCalibration(context)
 
 
-@estimator("locomo", Neighbourhood, check=_cocomo(drivers=False))
+@estimator("locomo", Neighbourhood, check=_cocomo(drivers=False), knows=_drivers)
 def locomo(settings: Neighbourhood, context: Context) -> Any:
     """`lc`, for each project, on the `k` training projects nearest to it.
 
@@ -131,7 +137,7 @@ def locomo(settings: Neighbourhood, context: Context) -> Any:
     return Locomo(context, settings.k)
 
 
-@estimator("cocomin", check=_cocomo(drivers=True))
+@estimator("cocomin", check=_cocomo(drivers=True), knows=_drivers)
 def cocomin(_: Settings, context: Context) -> Any:
     """`lc` on the cost drivers that one greedy pass keeps (after Baker 2007).
 
@@ -143,7 +149,7 @@ def cocomin(_: Settings, context: Context) -> Any:
     return Cocomin(context)
 
 
-@estimator("cocomost", check=_cocomo(drivers=True))
+@estimator("cocomost", check=_cocomo(drivers=True), knows=_drivers)
 def cocomost(_: Settings, context: Context) -> Any:
     """`lc` on the subset of the cost drivers with the least training MMRE (after Baker 2007).
 
@@ -154,7 +160,7 @@ def cocomost(_: Settings, context: Context) -> Any:
     return Cocomost(context)
 
 
-@estimator("lsr", Logged, check=_any_table)
+@estimator("lsr", Logged, check=_any_table, knows=_drivers)
 def lsr(settings: Logged, context: Context) -> Any:
     """Least-squares regression on any table, by default on logarithms.
 
@@ -170,7 +176,7 @@ def lsr(settings: Logged, context: Context) -> Any:
     return Lsr(context, settings.log)
 
 
-@estimator("m5p", Raw, check=_any_table)
+@estimator("m5p", Raw, check=_any_table, knows=_drivers)
 def m5p(settings: Raw, context: Context) -> Any:
     """A pruned and smoothed model tree, on any table (Quinlan 1992; Wang & Witten 1997).
 
@@ -183,7 +189,7 @@ def m5p(settings: Raw, context: Context) -> Any:
     return M5p(context, settings.log)
 
 
-@estimator("atlm", check=_any_table)
+@estimator("atlm", check=_any_table, knows=_drivers)
 def atlm(_: Settings, context: Context) -> Any:
     """The automatically transformed linear model, a baseline (Whigham, Owen & MacDonell 2015).
 
@@ -196,7 +202,7 @@ def atlm(_: Settings, context: Context) -> Any:
     return Atlm(context)
 
 
-@estimator("lp4ee", Signs, check=_any_table)
+@estimator("lp4ee", Signs, check=_any_table, knows=_drivers)
 def lp4ee(settings: Signs, context: Context) -> Any:
     """A weighted sum of the columns with the least absolute error (Sarro & Petrozziello 2018).
 
@@ -208,7 +214,7 @@ def lp4ee(settings: Signs, context: Context) -> Any:
     return Lp4ee(context, settings.negative)
 
 
-@estimator("analogy", Analogies, check=_any_table)
+@estimator("analogy", Analogies, check=_any_table, knows=_drivers)
 def analogy(settings: Analogies, context: Context) -> Any:
     """The median effort of the `k` nearest projects (ABE0, after Shepperd & Schofield 1997).
 
@@ -229,7 +235,7 @@ def median(_: Settings, context: Context) -> Any:
     return Median()
 
 
-@selector("local_wrapper", targets="amounts", check=_cocomo(drivers=True))
+@selector("local_wrapper", targets="amounts", check=_cocomo(drivers=True), knows=_drivers)
 def local_wrapper(_: Settings, context: Context) -> Any:
     """Keeps the size, and the cost drivers that serve `lc` best.
 
@@ -242,7 +248,7 @@ def local_wrapper(_: Settings, context: Context) -> Any:
     return LocalWrapper(context)
 
 
-@selector("lsr_wrapper", Logged, targets="amounts", check=_any_table)
+@selector("lsr_wrapper", Logged, targets="amounts", check=_any_table, knows=_drivers)
 def lsr_wrapper(settings: Logged, context: Context) -> Any:
     """Keeps the columns of any table that serve `lsr` best, and the size if there is one.
 
@@ -253,7 +259,7 @@ def lsr_wrapper(settings: Logged, context: Context) -> Any:
     return LsrWrapper(context, settings.log)
 
 
-@selector("m5p_wrapper", Logged, targets="amounts", check=_any_table)
+@selector("m5p_wrapper", Logged, targets="amounts", check=_any_table, knows=_drivers)
 def m5p_wrapper(settings: Logged, context: Context) -> Any:
     """Keeps the columns of any table that serve `m5p` best, and the size if there is one.
 
@@ -264,7 +270,7 @@ def m5p_wrapper(settings: Logged, context: Context) -> Any:
     return M5pWrapper(context, settings.log)
 
 
-@selector("cocomin_wrapper", targets="amounts", check=_cocomo(drivers=True))
+@selector("cocomin_wrapper", targets="amounts", check=_cocomo(drivers=True), knows=_drivers)
 def cocomin_wrapper(_: Settings, context: Context) -> Any:
     """Keeps the size, and the cost drivers that `cocomin` keeps."""
     from reducta.plugins.effort.wrappers import CocominWrapper

@@ -5,13 +5,12 @@ from typing import Any, Literal, Self, assert_never, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
 
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from reducta.core.learning.estimators import Floats, Mask, TwoClasses
+
 Mode = Literal["fallback", "either", "both", "agree"]
 
 
@@ -24,7 +23,7 @@ class Opinion:
     abstains: Mask
 
 
-class Hybrid(ClassifierMixin, BaseEstimator):
+class Hybrid(TwoClasses):
     """Rules and regression together, on the same columns.
 
     Morasca & Ruhe find that the two complement each other but define no combined classifier;
@@ -57,7 +56,6 @@ class Hybrid(ClassifierMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         parts = get_tags(self.rules), get_tags(self.regression)
-        tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = any(
             part.classifier_tags is not None and part.classifier_tags.poor_score for part in parts
         )
@@ -65,15 +63,10 @@ class Hybrid(ClassifierMixin, BaseEstimator):
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        X, y = validate_data(self, X, y, ensure_all_finite=False)
-        check_classification_targets(y)
+        X, classes = self._training(X, y)
+        y = self.classes_[classes]
         if self.mode not in get_args(Mode):
             raise ValueError(f"mode must be one of {', '.join(get_args(Mode))}, not {self.mode!r}")
-        self.classes_ = np.unique(y)
-        if len(self.classes_) > 2:
-            raise ValueError("Only binary classification is supported.")
-        if len(self.classes_) < 2:
-            raise ValueError("the target holds one class only; both are needed")
         self.rules_ = _fitted(self.rules, X, y, sample_weight)
         self.regression_ = _fitted(self.regression, X, y, sample_weight)
         return self

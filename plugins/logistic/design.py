@@ -1,6 +1,6 @@
 """Terms, and the columns that stand for them in a model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
 
@@ -71,7 +71,7 @@ class Design:
     """Turns rows of X into regressors. The intercept is left to the fit."""
 
     terms: tuple[Term, ...]
-    codings: Mapping[int, Coding]
+    codings: dict[int, Coding]
 
     @property
     def regressors(self) -> list[Regressor]:

@@ -10,8 +10,10 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from reducta.core.learning.stored import Storable
 from reducta.plugins.logistic.building import MAX_MISSING, build_model
 from reducta.plugins.logistic.design import columns_of
+from reducta.plugins.logistic.equation import Equation
 from reducta.plugins.logistic.model import Model, fit_model
 from reducta.plugins.logistic.sample import Floats, Sample, checked_sample
 
@@ -19,7 +21,7 @@ from reducta.plugins.logistic.sample import Floats, Sample, checked_sample
 ROUNDING = 1e-12
 
 
-class LogisticClassifier(ClassifierMixin, BaseEstimator):
+class LogisticClassifier(ClassifierMixin, BaseEstimator, Storable):
     """Binary logistic regression (Hosmer & Lemeshow 1989), by Firth (1993) under separation.
 
     The second of `classes_` is the faulty one. It is predicted when its probability is strictly
@@ -37,6 +39,10 @@ class LogisticClassifier(ClassifierMixin, BaseEstimator):
     `feature_importances_` are shares of the Wald statistics, each testing all the terms that a
     column is part of.
     """
+
+    threshold_: float
+    fill_values_: Floats
+    equation_: Equation
 
     def __init__(
         self,

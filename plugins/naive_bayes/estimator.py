@@ -1,74 +1,20 @@
 """Naive Bayes as a scikit-learn classifier."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClassifierMixin
 
-Floats = NDArray[np.float64]
-
-
-@dataclass(frozen=True, eq=False)
-class Gaussian:
-    """A numeric attribute: its mean and variance in each class."""
-
-    mean: Floats
-    variance: Floats
-
-    @classmethod
-    def fit(cls, values: Floats, membership: Floats, floor: float) -> Self:
-        """`membership[k, i]` is the weight of row i in class k."""
-        pooled = membership.sum(axis=0)
-        shown = membership.sum(axis=1, keepdims=True) > 0
-        # A class that never shows the attribute borrows the distribution of all the rows.
-        shares = np.vstack([np.where(shown, membership, pooled), pooled])
-        shares /= shares.sum(axis=1, keepdims=True)
-        mean = shares @ values
-        variance = (shares * (values - mean[:, None]) ** 2).sum(axis=1)
-        least = max(floor * variance[-1], np.finfo(np.float64).tiny)
-        return cls(mean[:-1], np.maximum(variance[:-1], least))
-
-    def log_likelihood(self, values: Floats) -> Floats:
-        z = (values[:, None] - self.mean) / np.sqrt(self.variance)
-        density = -0.5 * (z.clip(-1e100, 1e100) ** 2 + np.log(self.variance))
-        return np.where(np.isnan(values)[:, None], 0.0, density)
-
-    def distance(self, a: int, b: int) -> float:
-        variance = self.variance[[a, b]]
-        apart = (self.mean[a] - self.mean[b]) ** 2 / (4 * variance.sum())
-        return float(apart + (np.log(variance.mean()) - np.log(variance).mean()) / 2)
+from reducta.core.learning.estimators import Floats, Ints, Mask, OnMatrix, column_mask, row_weights
+from reducta.core.learning.stored import Storable
+from reducta.plugins.naive_bayes.densities import Categorical, Gaussians
 
 
-@dataclass(frozen=True, eq=False)
-class Categorical:
-    """A categorical attribute: the probability of each level (column) in each class (row)."""
-
-    levels: Floats
-    probability: Floats
-
-    @classmethod
-    def fit(cls, values: Floats, membership: Floats, alpha: float) -> Self:
-        levels, position = np.unique(values, return_inverse=True)
-        counts = np.array([np.bincount(position, weights) for weights in membership]) + alpha
-        return cls(levels, counts / counts.sum(axis=1, keepdims=True))
-
-    def log_likelihood(self, values: Floats) -> Floats:
-        position = np.searchsorted(self.levels, values).clip(max=len(self.levels) - 1)
-        seen = self.levels[position] == values
-        return np.where(seen[:, None], np.log(self.probability).T[position], 0.0)
-
-    def distance(self, a: int, b: int) -> float:
-        return float(-np.log(np.sqrt(self.probability[a] * self.probability[b]).sum()))
-
-
-class NaiveBayes(ClassifierMixin, BaseEstimator):
+class NaiveBayes(ClassifierMixin, OnMatrix, Storable):
     """Naive Bayes (John & Langley 1995), for any number of classes.
 
     A numeric attribute is Gaussian in each class, with a variance of at least `variance_floor`
@@ -83,6 +29,10 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
     over their pairs.
     """
 
+    class_prior_: Floats
+    gaussians_: Gaussians
+    categories_: dict[int, Categorical]
+
     def __init__(
         self,
         categorical: ArrayLike | None = None,
@@ -93,78 +43,77 @@ class NaiveBayes(ClassifierMixin, BaseEstimator):
         self.alpha = alpha
         self.variance_floor = variance_floor
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
-
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        matrix, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
+        matrix, target = self._with_classes(X, y)
         if not (self.alpha > 0 and self.variance_floor > 0):
             raise ValueError("alpha and variance_floor must be positive")
-        weights = _checked_weights(sample_weight, len(matrix))
-        self.classes_, target = np.unique(y, return_inverse=True)
+        weights = row_weights(sample_weight, len(matrix))
         membership = (np.arange(len(self.classes_))[:, None] == target) * weights
         self.class_prior_ = membership.sum(axis=1) / weights.sum()
-
-        self.attributes_: dict[int, Gaussian | Categorical] = {}
-        for column, is_categorical in enumerate(self._mask()):
-            rows = ~np.isnan(matrix[:, column]) & (weights > 0)
-            values = matrix[rows, column]
-            if len(values) == 0 or values.min() == values.max():
-                continue
-            self.attributes_[column] = (
-                Categorical.fit(values, membership[:, rows], self.alpha)
-                if is_categorical
-                else Gaussian.fit(values, membership[:, rows], self.variance_floor)
-            )
+        self.gaussians_ = Gaussians.fit(self._amounts(matrix), membership, self.variance_floor)
+        self.categories_ = self._categories(matrix, membership)
         self.feature_importances_ = self._importances()
         return self
 
     def predict_proba(self, X: ArrayLike) -> Floats:
         return softmax(self._joint_log_likelihood(X), axis=1)
 
+    def decision_function(self, X: ArrayLike) -> Floats:
+        """With two classes the log-odds, which keep apart rows whose probability rounds to 1."""
+        joint = self._joint_log_likelihood(X)
+        return joint[:, 1] - joint[:, 0] if len(self.classes_) == 2 else joint
+
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         best = self._joint_log_likelihood(X).argmax(axis=1)
         return np.asarray(self.classes_[best])
 
+    def out_of_fold(self, X: Floats, y: Ints, folds: Ints) -> Callable[[Mask], Floats]:
+        """For a wrapper: an attribute's evidence is the same in every subset, and adds up."""
+        trains = folds != np.arange(folds.max() + 1)[:, None]
+        membership = (trains[:, None] & (y == np.arange(2)[:, None])).astype(np.float64)
+        amounts = self._amounts(X)
+        fitted = Gaussians.fit(amounts, membership, self.variance_floor)
+        evidence = np.ascontiguousarray(fitted.log_ratios(amounts, folds).T)
+        for train, own in zip(trains, membership, strict=True):
+            for column, levels in self._categories(X, own).items():
+                evidence[column, ~train] = levels.log_likelihood(X[~train, column]) @ [-1, 1]
+
+        def predict(subsets: Mask) -> Floats:
+            common = subsets.all(axis=0)
+            scores = np.tile(evidence[common].sum(axis=0), (len(subsets), 1))
+            others = subsets & ~common
+            if others.sum(axis=1).max() == 1:
+                rows, columns = np.nonzero(others)
+                scores[rows] += evidence[columns]
+            else:
+                for column in np.flatnonzero(others.any(axis=0)):
+                    scores += others[:, column, None] * evidence[column]
+            return scores
+
+        return predict
+
+    def _amounts(self, X: Floats) -> Floats:
+        categorical = column_mask(self.categorical, X.shape[1])
+        return np.where(categorical, np.nan, X) if categorical.any() else X
+
+    def _categories(self, X: Floats, membership: Floats) -> dict[int, Categorical]:
+        columns = np.flatnonzero(column_mask(self.categorical, X.shape[1])).tolist()
+        fitted = {j: Categorical.fit(X[:, j], membership, self.alpha) for j in columns}
+        return {j: found for j, found in fitted.items() if len(found.levels) > 1}
+
     def _joint_log_likelihood(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        matrix = validate_data(
-            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
+        matrix = self._rows(X)
         with np.errstate(divide="ignore"):  # A class with no weight is impossible.
-            joint: Floats = np.tile(np.log(self.class_prior_), (len(matrix), 1))
-        for column, attribute in self.attributes_.items():
-            joint += attribute.log_likelihood(matrix[:, column])
+            joint = np.log(self.class_prior_) + self.gaussians_.log_likelihood(matrix)
+        for column, levels in self.categories_.items():
+            joint += levels.log_likelihood(matrix[:, column])
         return joint
 
-    def _mask(self) -> NDArray[np.bool_]:
-        if self.categorical is None:
-            return np.zeros(self.n_features_in_, dtype=bool)
-        mask = np.asarray(self.categorical)
-        if mask.dtype != bool or mask.shape != (self.n_features_in_,):
-            raise ValueError(
-                f"categorical must be a boolean mask of the {self.n_features_in_} columns"
-            )
-        return mask
-
     def _importances(self) -> Floats:
-        pairs = list(combinations(np.flatnonzero(self.class_prior_).tolist(), 2))
         distances = np.zeros(self.n_features_in_)
-        for column, attribute in self.attributes_.items():
-            distance = sum(attribute.distance(a, b) for a, b in pairs)
-            distances[column] = distance if distance > 1e-12 else 0.0  # Less is only rounding.
+        for a, b in combinations(np.flatnonzero(self.class_prior_).tolist(), 2):
+            distances += self.gaussians_.distances(a, b)
+            for column, levels in self.categories_.items():
+                distances[column] += levels.distance(a, b)
+        distances[distances < 1e-12] = 0  # Less is only rounding.
         return distances / (distances.sum() or 1.0)
-
-
-def _checked_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(n_rows)
-    weights = np.asarray(sample_weight, dtype=np.float64)
-    if weights.shape != (n_rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
-        raise ValueError("sample_weight must hold a finite, non-negative number for each row")
-    if not weights.any():
-        raise ValueError("every weight is zero")
-    return weights

@@ -8,17 +8,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from reducta.core.learning.estimators import column_mask
+from reducta.core.learning.rules import Clause, Rule
+from reducta.core.learning.stored import Storable
+from reducta.core.wording import figure
 from reducta.plugins.discretize.arrays import Floats, Mask
-from reducta.plugins.discretize.estimator import MATRIX, column_mask
+from reducta.plugins.discretize.estimator import MATRIX
 from reducta.plugins.discretize.methods import Method, find_cuts
 from reducta.plugins.roughset.approximations import Precision
 from reducta.plugins.roughset.classify import Classification, Matching, classify
-from reducta.plugins.roughset.coding import Coding
+from reducta.plugins.roughset.coding import Category, Coding, Interval
 from reducta.plugins.roughset.dependency import greedy_reduct
 from reducta.plugins.roughset.lem2 import lem2
 from reducta.plugins.roughset.limits import DEFAULT_LIMITS, Limits
 from reducta.plugins.roughset.minimal import minimal_rules
 from reducta.plugins.roughset.ranking import occurrence
+from reducta.plugins.roughset.rules import RuleSet
 from reducta.plugins.roughset.table import DecisionTable
 
 _CHOICES = {
@@ -29,7 +34,7 @@ _CHOICES = {
 }
 
 
-class RoughSetClassifier(ClassifierMixin, BaseEstimator):
+class RoughSetClassifier(ClassifierMixin, BaseEstimator, Storable):
     """Discretise, optionally reduce, induce rules, and classify by matching them.
 
     `discretizer` is a discretiser or its name; `"none"` makes every distinct value a category.
@@ -47,6 +52,11 @@ class RoughSetClassifier(ClassifierMixin, BaseEstimator):
     Fitting sets `cuts_`, `coding_`, `attributes_` (those offered to the rules), `rules_`,
     `class_prior_` and `feature_importances_` (each attribute's occurrence).
     """
+
+    coding_: Coding
+    rules_: RuleSet
+    class_prior_: Floats
+    mean_weight_: float
 
     def __init__(
         self,
@@ -95,7 +105,7 @@ class RoughSetClassifier(ClassifierMixin, BaseEstimator):
         self._induce(table)
         self.feature_importances_ = occurrence(table, self.rules_.rules)
         self.class_prior_ = table.weights.sum(axis=0) / table.weights.sum()
-        self._mean_weight = float(table.weights.sum()) / table.n_rows
+        self.mean_weight_ = float(table.weights.sum()) / table.n_rows
         return self
 
     def classify(self, X: ArrayLike) -> Classification:
@@ -127,6 +137,27 @@ class RoughSetClassifier(ClassifierMixin, BaseEstimator):
         """
         return self._probabilities(self.classify(X))
 
+    def decision_rules(self) -> list[Rule]:
+        """The rules in the data's own units, for the last class against the others."""
+        return [
+            Rule(
+                tuple(self._clause(*condition) for condition in rule.conditions),
+                f"{figure(rule.counts[-1])} of {figure(rule.strength)} such rows were faulty",
+                2 * rule.counts[-1] - rule.strength,
+            )
+            for rule in self.rules_.rules
+        ]
+
+    def _clause(self, column: int, code: int) -> Clause:
+        match self.coding_.meaning(column, code):
+            case Interval(low=low, high=high):
+                return Clause(
+                    column, low if low > -np.inf else None, high if high < np.inf else None
+                )
+            case Category(value=value):
+                return Clause(column, codes=(value,))
+        return Clause(column, codes=(), missing=True)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
@@ -149,6 +180,6 @@ class RoughSetClassifier(ClassifierMixin, BaseEstimator):
             )
 
     def _probabilities(self, result: Classification) -> Floats:
-        smoothed = result.votes + self._mean_weight * self.class_prior_
+        smoothed = result.votes + self.mean_weight_ * self.class_prior_
         shares: Floats = smoothed / smoothed.sum(axis=1, keepdims=True)
         return shares

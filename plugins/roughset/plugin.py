@@ -234,3 +234,18 @@ def classifier(options: Options, context: api.Context) -> Any:
         matching=options.matching,
         abstain=options.abstain,
     )
+
+
+class Reduct(api.Settings):
+    precision: Precision = Field(1, description=_PRECISION)
+
+
+@api.selector("reduct", Reduct, targets="classes")
+def selector(options: Reduct, context: api.Context) -> Any:
+    """Keeps a greedy reduct: attributes that tell the classes apart as well as all do.
+
+    Amounts are cut as for `info_gain`.
+    """
+    from reducta.plugins.roughset.selector import ReductSelector
+
+    return ReductSelector(options.precision, context.categorical)

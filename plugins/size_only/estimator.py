@@ -4,18 +4,16 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-Floats = NDArray[np.float64]
+from reducta.core.learning.estimators import Floats, TwoClasses
+from reducta.core.learning.stored import Storable
 
 # The part of the score that is kept for ordering sizes at or below zero.
 TIE_BREAK = 1e-9
 
 
-class SizeOnly(ClassifierMixin, BaseEstimator):
+class SizeOnly(TwoClasses, Storable):
     """ManualDown and ManualUp (Zhou et al. 2018): rank by one column, and flag half the modules.
 
     Direction "down" flags sizes above the training median, with the score
@@ -29,29 +27,25 @@ class SizeOnly(ClassifierMixin, BaseEstimator):
     of |d| in training. The scores always rank as the sizes do.
     """
 
+    median_: float
+    spread_: float
+    is_ratio_: bool
+
     def __init__(self, column: int = 0, direction: Literal["down", "up"] = "down") -> None:
         self.column = column
         self.direction = direction
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.classifier_tags.poor_score = True
-        tags.input_tags.allow_nan = True
         return tags
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        matrix, y = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
-        check_classification_targets(y)
+        matrix, _ = self._training(X, y)
         if self.direction not in ("down", "up"):
             raise ValueError(f'direction must be "down" or "up", not {self.direction!r}')
         if self.column not in range(self.n_features_in_):
             raise ValueError(f"there is no column {self.column!r} among {self.n_features_in_}")
-        self.classes_ = np.unique(y)
-        if len(self.classes_) > 2:
-            raise ValueError("Only binary classification is supported.")
-        if len(self.classes_) < 2:
-            raise ValueError("the target holds one class only; both are needed")
         sizes = matrix[~np.isnan(matrix[:, self.column]), self.column]
         if len(sizes) == 0:
             raise ValueError("the size is missing from every training row")
@@ -78,8 +72,5 @@ class SizeOnly(ClassifierMixin, BaseEstimator):
         return np.asarray(self.classes_[flagged.astype(np.intp)])
 
     def _sizes(self, X: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        matrix = validate_data(
-            self, X, reset=False, dtype=np.float64, ensure_all_finite="allow-nan"
-        )
+        matrix = self._rows(X)
         return np.where(np.isnan(matrix[:, self.column]), self.median_, matrix[:, self.column])

@@ -44,11 +44,11 @@ def svg(chart: Chart, name: str) -> str:
     with matplotlib.rc_context(style), warnings.catch_warnings(action="ignore"):
         figure = Figure(figsize=(6.4, _height(chart)), layout="constrained")
         axes = figure.subplots()
-        kinds = {"bars": _bars, "intervals": _intervals, "lines": _lines, "heatmap": _heatmap}
-        drawn = kinds[chart.kind](axes, chart)
-        axes.set(xlabel=_label(chart.x_title), ylabel=_label(chart.y_title))
-        names = [_label(series.name) for series in chart.series] if len(drawn) > 1 else []
-        drawn = drawn[: len(names)]
+        drawn = _KINDS[chart.kind](axes, chart)
+        axes.set(xlabel=_label(chart.x_title, 70), ylabel=_label(chart.y_title, 60))
+        named = [(a, _label(s.name)) for a, s in zip(drawn, chart.series, strict=False) if s.name]
+        named = named if len(drawn) > 1 else []
+        drawn, names = [artist for artist, _ in named], [name for _, name in named]
         for mark, value in chart.marks.items():
             drawn.append(axes.axvline(value, color="#555555", linestyle="--", linewidth=1))
             names.append(_label(mark))
@@ -69,6 +69,8 @@ def _height(chart: Chart) -> float:
     legend = 0.2 * (len(chart.series) // 2 + len(chart.marks))
     if chart.kind == "heatmap":
         return 1.7 + 0.3 * len(chart.series)
+    if chart.kind in ("boxes", "ranks"):
+        return 1.1 + 0.22 * len(chart.series) + 0.2 * bool(chart.marks)
     if chart.kind == "lines":
         return 4.0 + legend
     return 0.8 + len(chart.labels) * (0.14 + 0.11 * len(chart.series)) + legend
@@ -119,10 +121,61 @@ def _lines(axes: Axes, chart: Chart) -> list[Any]:
     axes.grid()
     if chart.shares:
         axes.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-    return [
-        axes.plot(_floats(series.x), _floats(series.y), color=_colour(at), linewidth=1.5)[0]
-        for at, series in enumerate(chart.series)
-    ]
+    drawn: list[Any] = []
+    for at, series in enumerate(chart.series):
+        x, y, colour = _floats(series.x), _floats(series.y), _colour(at)
+        if series.low:
+            band = _floats(series.low), _floats(series.high)
+            axes.fill_between(x, *band, color=colour, alpha=0.15, linewidth=0)
+        if series.style == "columns":
+            drawn.append(axes.stairs(y, x, fill=True, color=colour, alpha=0.6))
+        elif series.style == "points":
+            drawn += axes.plot(x, y, "o", color=colour, markersize=3.5, alpha=0.7, mew=0)
+        else:
+            dashes = "--" if series.style == "dashed" else "-"
+            drawn += axes.plot(x, y, dashes, color=colour, linewidth=1.5)
+    return drawn
+
+
+def _row_each(axes: Axes, chart: Chart) -> None:
+    count = len(chart.series)
+    axes.set_yticks(range(count), [_label(series.name) for series in chart.series])
+    axes.set_ylim(count - 0.4, -0.6)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+
+
+def _boxes(axes: Axes, chart: Chart) -> list[Any]:
+    _row_each(axes, chart)
+    before = None
+    for at, series in enumerate(chart.series):
+        least, low, median, high, most = _floats(series.y)
+        colour = _colour(series.group - 1) if series.group else "#8c8c8c"
+        axes.hlines(at, least, most, color=colour, linewidth=1)
+        axes.barh(at, high - low, 0.6, left=low, color=colour).patches[0].sticky_edges.x.clear()
+        axes.vlines(median, at - 0.38, at + 0.38, color="#1d2430", linewidth=1.5)
+        if not at or series.group != before:
+            axes.axhline(at - 0.5, color="#999999", linewidth=0.6, visible=bool(at))
+            name = f"group {series.group}" if series.group else "baseline"
+            axes.text(1.02, at, name, transform=axes.get_yaxis_transform(), va="center")
+        before = series.group
+    return []
+
+
+def _ranks(axes: Axes, chart: Chart) -> list[Any]:
+    """A critical-difference diagram, with a row a technique so that many fit."""
+    _row_each(axes, chart)
+    ranks, reach = _floats([series.y[0] for series in chart.series]), chart.reach or 0.0
+    axes.axvspan(ranks[0], ranks[0] + reach, color=COLOURS[0], alpha=0.1, linewidth=0)
+    axes.plot(ranks, range(len(ranks)), "o", color=COLOURS[0], markersize=5)
+    last = np.searchsorted(ranks, ranks + reach, side="right") - 1
+    cliques = [(i, j) for i, j in enumerate(last) if j > i and (not i or j > last[i - 1])]
+    beside = axes.get_yaxis_transform()
+    for at, ends in enumerate(cliques):
+        x = 1.025 + 0.018 * at
+        axes.plot([x, x], ends, transform=beside, color="#1d2430", linewidth=2, clip_on=False)
+    axes.set_xlim(0.8, len(ranks) + 0.2)
+    return []
 
 
 def _heatmap(axes: Axes, chart: Chart) -> list[Any]:
@@ -147,3 +200,13 @@ def _heatmap(axes: Axes, chart: Chart) -> list[Any]:
     if bar.solids:
         bar.solids.set(rasterized=False, edgecolor="face")
     return []
+
+
+_KINDS = {
+    "bars": _bars,
+    "intervals": _intervals,
+    "lines": _lines,
+    "heatmap": _heatmap,
+    "boxes": _boxes,
+    "ranks": _ranks,
+}

@@ -1,4 +1,4 @@
-"""Indices of a two-class prediction. Rows count once each, whatever their weights."""
+"""Indices of the rows that are flagged. Rows count once each, whatever their weights."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from reducta.core.api import Predictions, Settings, Undefined, index
 
-_NO_FAULTY = Undefined("no row is faulty")
+NO_FAULTY = Undefined("no row is faulty")
+ONE_CLASS = Undefined("the rows are all of one class")
 
 
 @dataclass(frozen=True)
@@ -23,10 +24,17 @@ class Confusion:
 
     @classmethod
     def of(cls, found: Predictions) -> Confusion:
-        actual = found.actual
-        cells = [(found.predicted == said) & (actual == true) for said in (1, 0) for true in (1, 0)]
-        tp, fp, fn, tn = (int(cell.sum()) for cell in cells)
-        return cls(tp, fp, fn, tn, int(actual.sum()), len(actual))
+        import numpy as np
+
+        cells = np.bincount(2 * (found.predicted + 1) + found.actual, minlength=6).tolist()
+        _, unflagged, tn, fn, fp, tp = cells
+        return cls(tp, fp, fn, tn, unflagged + fn + tp, sum(cells))
+
+    @property
+    def rates(self) -> tuple[float, float] | None:
+        """The shares of the faulty and of the clean rows that are classified rightly."""
+        clean = self.rows - self.faulty
+        return (self.tp / self.faulty, self.tn / clean) if self.faulty and clean else None
 
 
 @index("overall_correctness", best="high", bounds=(0, 1), needs="labels")
@@ -40,7 +48,7 @@ def overall_correctness(_: Settings, found: Predictions) -> float | Undefined:
 def faulty_completeness(_: Settings, found: Predictions) -> float | Undefined:
     """The share of the faulty rows that are flagged (recall)."""
     counts = Confusion.of(found)
-    return counts.tp / counts.faulty if counts.faulty else _NO_FAULTY
+    return counts.tp / counts.faulty if counts.faulty else NO_FAULTY
 
 
 @index("faulty_correctness", best="high", bounds=(0, 1), needs="labels")
@@ -63,12 +71,23 @@ def mcc(_: Settings, found: Predictions) -> float | Undefined:
     return (tp * tn - fp * fn) / math.sqrt(spread)
 
 
-@index("auc", best="high", bounds=(0, 1), needs="scores")
-def auc(_: Settings, found: Predictions) -> float | Undefined:
-    """The chance that a faulty row scores above a clean one; a tie counts half."""
-    faulty, clean = found.score[found.actual], found.score[~found.actual]
-    if not len(faulty) or not len(clean):
-        return Undefined("the rows are all of one class")
-    clean.sort()
-    below = clean.searchsorted(faulty, "left").sum() + clean.searchsorted(faulty, "right").sum()
-    return int(below) / (2 * len(faulty) * len(clean))
+@index("f1", best="high", bounds=(0, 1), needs="labels")
+def f1(_: Settings, found: Predictions) -> float | Undefined:
+    """The harmonic mean of recall and precision."""
+    counts = Confusion.of(found)
+    both = counts.faulty + counts.tp + counts.fp
+    return 2 * counts.tp / both if both else Undefined("no row is faulty or flagged")
+
+
+@index("g_mean", best="high", bounds=(0, 1), needs="labels")
+def g_mean(_: Settings, found: Predictions) -> float | Undefined:
+    """The geometric mean of the shares of the faulty and of the clean rows that are right."""
+    rates = Confusion.of(found).rates
+    return math.sqrt(math.prod(rates)) if rates else ONE_CLASS
+
+
+@index("balance", best="high", bounds=(0, 1), needs="labels")
+def balance(_: Settings, found: Predictions) -> float | Undefined:
+    """How near it comes to finding every fault with no false alarm (Menzies et al. 2007)."""
+    rates = Confusion.of(found).rates
+    return 1 - math.dist(rates, (1, 1)) / math.sqrt(2) if rates else ONE_CLASS

@@ -1,0 +1,120 @@
+"""What techniques share as scikit-learn estimators: checks of their input, and their tags."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_MATRIX = {"dtype": np.float64, "ensure_all_finite": "allow-nan"}
+
+
+def column_mask(categorical: ArrayLike | None, columns: int) -> Mask:
+    """An estimator's `categorical` parameter as a mask. None marks no column."""
+    mask = np.zeros(columns, dtype=bool) if categorical is None else np.asarray(categorical)
+    if mask.dtype != bool or mask.shape != (columns,):
+        raise ValueError(f"`categorical` must be a boolean mask of the {columns} columns")
+    return mask
+
+
+def row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(rows)
+    weights = np.asarray(sample_weight, dtype=np.float64)
+    if weights.shape != (rows,) or not (np.isfinite(weights) & (weights >= 0)).all():
+        raise ValueError("sample_weight must hold a finite, non-negative number for each row")
+    if not weights.any():
+        raise ValueError("every weight is zero")
+    return weights
+
+
+class OnMatrix(BaseEstimator):
+    """An estimator of a float matrix in which NaN is a missing value."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _matrix(self, X: ArrayLike) -> Floats:
+        """The training rows, where there is no target."""
+        matrix: Floats = validate_data(self, X, **_MATRIX)
+        return matrix
+
+    def _with_classes(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+        """The training rows, and each one's place in `classes_`."""
+        matrix, labels = validate_data(self, X, y, **_MATRIX)
+        check_classification_targets(labels)
+        self.classes_, classes = np.unique(labels, return_inverse=True)
+        return matrix, classes
+
+    def _with_amounts(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        matrix, amounts = validate_data(self, X, y, y_numeric=True, **_MATRIX)
+        return matrix, amounts.astype(np.float64)
+
+    def _rows(self, X: ArrayLike) -> Floats:
+        """New rows, for a fitted estimator."""
+        check_is_fitted(self)
+        matrix: Floats = validate_data(self, X, reset=False, **_MATRIX)
+        return matrix
+
+
+class TwoClasses(ClassifierMixin, OnMatrix):
+    """A classifier whose second class is the faulty one. A subclass gives `fit` and `_risk`."""
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _training(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+        matrix, classes = self._with_classes(X, y)
+        if len(self.classes_) > 2:
+            raise ValueError("Only binary classification is supported.")
+        if len(self.classes_) < 2:
+            raise ValueError("the target holds one class only; both are needed")
+        return matrix, classes
+
+    def _risk(self, X: Floats) -> Floats:
+        """The probability that each row is faulty."""
+        raise NotImplementedError
+
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        risk = self._risk(self._rows(X))
+        return np.column_stack([1 - risk, risk])
+
+    def predict(self, X: ArrayLike) -> NDArray[Any]:
+        faulty = self.predict_proba(X)[:, 1] > 0.5
+        return np.asarray(self.classes_[faulty.astype(np.intp)])
+
+
+class Amounts(RegressorMixin, OnMatrix):
+    """An estimator of an amount."""
+
+
+class Picker(SelectorMixin, OnMatrix):
+    """A selector, whose `fit` sets the mask `support_`."""
+
+    support_: Mask
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags
+
+    def _keep(self, columns: ArrayLike) -> None:
+        self.support_ = np.isin(np.arange(self.n_features_in_), columns)
+
+    def _get_support_mask(self) -> Mask:
+        check_is_fitted(self)
+        return self.support_

@@ -1,0 +1,175 @@
+"""Fits a model on a history, and opens one that was kept."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from reducta.core import api
+from reducta.core.api import Context, Data, Part, Unfit
+from reducta.core.learning import stored
+from reducta.core.learning.estimators import Floats
+from reducta.core.learning.inputs import Inputs
+from reducta.plugins.compare.fitting import Constant, Fitted, Fitter, Recipe, Rows, after
+from reducta.plugins.compare.predicting.model import Expectation, Model, Training
+from reducta.plugins.compare.predicting.plugin import Compared, Settings
+from reducta.plugins.compare.study import prepare
+from reducta.spec.diagnostics import Code, ReductaError, fault
+
+
+def own_project(origin: Compared, wanted: str) -> str | None:
+    """The project of the history that trains alone for new rows of that name, if one does."""
+    projects = {part.project.casefold(): part.project for part in origin.step.data.parts}
+    alone = len(projects) > 1 and origin.settings.validation.plugin.spans != "projects"
+    return projects.get(wanted.casefold()) if alone else None
+
+
+def fit(origin: Compared, settings: Settings, project: str | None) -> tuple[Model, Fitted]:
+    if not (best := origin.step.tables["best"]):
+        raise Unfit(f"no technique of `{origin.name}` has a score, so none is the best")
+    name = settings.technique or best[0]["technique"]
+    (technique,) = (found for found in origin.settings.techniques if found.name == name)
+    history = Data(origin.step.data, part=Part(project, every_release=True) if project else None)
+    study = prepare(history, origin.settings, [technique])
+    recipe, outcome, seed = study.recipes[name], study.outcome, origin.settings.seed
+    columns, matrix = list(recipe.columns), study.matrix.taking(recipe.columns)
+    context = study.context(api.derived_seed(seed, "all")).taking(columns)
+    rows = Rows(matrix.X, outcome.values, outcome.weights, context)
+    fitted = _fitted(rows, replace(recipe, columns=tuple(range(len(columns)))), name)
+    importances = fitted.importances
+    model = Model(
+        technique=name,
+        project=project,
+        rows=len(matrix.X),
+        amounts=context.amounts,
+        expectation=_expectation(origin, name, project),
+        inputs=Inputs.of(history, matrix.terms, matrix.labels),
+        ids=[term.name for term in history.ids],
+        size=context.size,
+        typical=[_typical(*each) for each in zip(matrix.X.T, context.categorical, strict=True)],
+        transforms=[step.text for step in recipe.transforms],
+        selector=recipe.selector.text if recipe.selector else None,
+        learner=recipe.learner.text,
+        named=recipe.named,
+        seed=context.seed,
+        kept=fitted.kept.tolist(),
+        needed=(fitted.kept if importances is None else fitted.kept[importances > 0]).tolist(),
+        floor=fitted.floor,
+    )
+    steps = [*fitted.transforms, fitted.model]
+    if all(isinstance(step, stored.Storable) for step in steps):
+        model.parameters = [stored.dump(step) for step in steps]
+    else:
+        X, y, weights = (stored.plain(values) for values in (rows.X, rows.y, rows.weights))
+        model.training = Training(X=X, y=y, weights=weights)
+    return model, fitted
+
+
+def as_kept(model: Model, settings: Settings) -> Model:
+    """Training rows reach a report only where the spec asks."""
+    return model if settings.keep == "rows" else model.model_copy(update={"training": None})
+
+
+def _fitted(rows: Rows, recipe: Recipe, name: str) -> Fitted:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return Fitter(rows).fit(recipe)
+    except (ValueError, ArithmeticError) as error:
+        raise Unfit(f"`{name}` cannot be fitted on the history: {error}") from error
+
+
+def _typical(values: Floats, categorical: bool) -> float | None:
+    """A value that some row has: the commonest level, or the lower median."""
+    if not len(known := np.sort(values[~np.isnan(values)])):
+        return None
+    return float(
+        np.bincount(known.astype(int)).argmax() if categorical else known[(len(known) - 1) // 2]
+    )
+
+
+def _expectation(origin: Compared, name: str, project: str | None) -> Expectation:
+    tables, validation = origin.step.tables, origin.settings.validation
+    (best,) = tables["best"]
+    found = Expectation(
+        metric=best["metric"],
+        validation=validation.label,
+        within_parts=validation.plugin.spans == "part",
+    )
+    several = len({part.project for part in origin.step.data.parts}) > 1
+    if several and not project and validation.plugin.spans != "projects":
+        return found
+    rows = (
+        [r for r in tables["ranking"] if r["project"] == project] if project else tables["overall"]
+    )
+    if values := [r["value"] for r in rows if r["technique"] == name and r["value"] is not None]:
+        found.value = found.expected = fmean(values)
+        if name == best["technique"]:
+            luck = None if best["expected"] is None else best["expected"] - best["value"]
+            found.expected = None if luck is None else found.value + luck
+    return found
+
+
+def context_of(model: Model) -> Context:
+    attributes = model.inputs.attributes
+    return Context(
+        tuple(each.labels is not None for each in attributes),
+        model.seed,
+        names=tuple(each.name for each in attributes),
+        labels=tuple(None if each.labels is None else tuple(each.labels) for each in attributes),
+        size=model.size,
+        amounts=model.amounts,
+    )
+
+
+def recipe_of(model: Model) -> Recipe:
+    """Its plugins are those that are installed here under the names that it gives."""
+
+    def chosen(kind: Any, text: str) -> Any:
+        (found,) = api.written_choices(kind, text)
+        return found
+
+    return Recipe(
+        tuple(range(len(model.inputs.attributes))),
+        model.named,
+        tuple(chosen(api.Transform, text) for text in model.transforms),
+        chosen(api.Selector, model.selector) if model.selector else None,
+        chosen(api.Estimator if model.amounts else api.Classifier, model.learner),
+    )
+
+
+def reopen(model: Model) -> Fitted:
+    try:
+        fitted = _refitted(model, model.training) if model.training else _restored(model)
+        fitted.predictions(np.array([model.typical], dtype=np.float64))
+    except ReductaError:
+        raise
+    except Exception as error:
+        message = f"the stored model of `{model.technique}` is damaged"
+        raise fault(Code.FILE, message, help="run its `predict` again") from error
+    return fitted
+
+
+def _refitted(model: Model, training: Training) -> Fitted:
+    y = np.array(training.y, dtype=np.float64 if model.amounts else np.intp)
+    weights = None if training.weights is None else np.array(training.weights)
+    rows = Rows(np.array(training.X, dtype=np.float64), y, weights, context_of(model))
+    return _fitted(rows, recipe_of(model), model.technique)
+
+
+def _restored(model: Model) -> Fitted:
+    recipe, context, steps = recipe_of(model), context_of(model), []
+    parameters = iter(model.parameters or ())
+    for transform in recipe.transforms:
+        step = transform(context)
+        if step != "passthrough" and not hasattr(step, "fit_resample"):
+            steps.append(stored.restore(step, next(parameters), len(recipe.columns)))
+            context = after(step, context)
+    context = replace(context.taking(model.kept), named=model.named)
+    learner = recipe.learner(context) if model.kept else Constant(model.amounts)
+    stored.restore(learner, next(parameters), len(model.kept))
+    kept = np.array(model.kept, dtype=np.intp)
+    return Fitted(tuple(steps), kept, learner, model.amounts, model.floor)

@@ -1,0 +1,61 @@
+"""A model as plain data: what a report keeps of it."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from reducta.core.learning.inputs import Inputs
+
+
+class Expectation(BaseModel):
+    """What validation says of the model, with the luck of having won taken off."""
+
+    metric: str
+    validation: str
+    within_parts: bool
+    """Whether it was tested on rows of the very parts that trained it."""
+    value: float | None = None
+    expected: float | None = None
+
+
+class Training(BaseModel):
+    X: list[list[float | str]]
+    y: list[float]
+    weights: list[float] | None
+
+
+class Model(BaseModel):
+    """With neither `parameters` nor `training`, it says what was fitted, and cannot be applied."""
+
+    technique: str
+    project: str | None
+    """The one project that it is for, where the history had several."""
+    rows: int
+    amounts: bool
+    expectation: Expectation
+    inputs: Inputs
+    ids: list[str]
+    size: int | None
+    typical: list[float | None]
+    transforms: list[str]
+    selector: str | None
+    learner: str
+    named: bool
+    seed: int
+    kept: list[int]
+    needed: list[int]
+    floor: float | None
+    parameters: list[dict[str, Any]] | None = None
+    """Those of each transform that changes values, and last those of the learner."""
+    training: Training | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.parameters is not None or self.training is not None
+
+
+class Models(BaseModel):
+    format: Literal[1] = 1
+    models: list[Model]

@@ -1,0 +1,175 @@
+"""The rows of the tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reducta.core import api
+from reducta.core.api import Predictions, Row, Undefined
+from reducta.plugins.compare import factors
+from reducta.plugins.compare.across import Across
+from reducta.plugins.compare.contest import Contest
+from reducta.plugins.compare.tables import CLASSIFIED, ESTIMATED, technique_parts
+from reducta.plugins.compare.techniques import goes_by_size
+from reducta.plugins.compare.trial import Trial
+from reducta.plugins.compare.within import Within
+
+Tables = dict[str, Sequence[Row]]
+
+
+def _described(contest: Contest) -> dict[str, Row]:
+    parts = technique_parts(contest.settings)
+    return {
+        t.name: {"technique": t.name, **{part: of.get(t.name) for part, of in parts.items()}}
+        for t in contest.settings.techniques
+    }
+
+
+def _ends(bounds: tuple[float, float] | None) -> Row:
+    return {"low": bounds[0], "high": bounds[1]} if bounds else {}
+
+
+def _ranking(contest: Contest) -> list[Row]:
+    ranking, described = contest.ranking, _described(contest)
+    rows: list[Row] = []
+    for at in ranking.order:
+        name = ranking.names[at]
+        found = {"value": ranking.values[at], **_ends(contest.bounds(name)), **ranking.tally(at)}
+        rows.append({**described.pop(name), **found})
+    return [*rows, *described.values()]
+
+
+def _pairs(contest: Contest) -> list[Row]:
+    names = contest.ranking.names
+    return [
+        {"technique_a": names[a], "technique_b": names[b], **found}
+        for a, b, found in contest.ranking.pairs()
+    ]
+
+
+def overall(contest: Contest) -> Tables:
+    settings, metric = contest.settings, contest.settings.ranked_by
+    ranking, across = contest.ranking, isinstance(contest, Across)
+    ranks = (
+        ranking.mean_ranks()
+        if across
+        else [1 + (ranking.sign * (ranking.values - v) > 0).sum() for v in ranking.values]
+    )
+    mean_ranks = dict(zip(ranking.names, ranks, strict=True))
+    rows = [
+        {
+            **row,
+            **{index.label: contest.value(row["technique"], index) for index in settings.measured},
+            "mean_rank": mean_ranks.get(row["technique"]),
+            "votes": contest.counted.sum() if isinstance(contest, Across) else 1,
+        }
+        for row in _ranking(contest)
+    ]
+    best: list[Row] = []
+    if name := contest.winner:
+        value, bounds = contest.value(name, metric), contest.bounds(name)
+        ends = bounds and (contest.expected(bounds[0]), contest.expected(bounds[1]))
+        found = {"value": value, "expected": contest.expected(value), **_ends(ends)}
+        best.append({"technique": name, "metric": metric.label, **found})
+    return {
+        "overall": rows,
+        "best": best,
+        "overall_pairs": _pairs(contest) if across else [],
+        "overall_subsets": contest.subsets if across else [],
+    }
+
+
+def of_part(within: Within, records: Sequence[Row] | None, repeats: int) -> Tables:
+    """`records` names the rows of the study; `predictions` lists so many repeats of them."""
+    study, settings = within.design.division.study, within.settings
+    names, described = study.matrix.names, _described(within)
+    both = list(zip(settings.techniques, within.techniques, strict=True))
+    selecting = [trial for technique, trial in both if technique.selects and trial.fitted]
+    leaning = factors.importances(
+        [t for own, t in both if not goes_by_size(own.learner)], len(names)
+    )
+    return {
+        "indices": [
+            {
+                **described[trial.name],
+                **trial.values,
+                **({} if settings.amounts else {"unclassified": trial.unclassified}),
+                "failed_folds": len(trial.errors),
+            }
+            for trial in within.techniques
+        ],
+        "baselines": [{"technique": trial.name, **trial.values} for trial in within.baselines],
+        "ranking": _ranking(within),
+        "pairs": _pairs(within),
+        "intervals": [row for trial in within.techniques for row in _intervals(trial, within)],
+        "subsets": within.subsets,
+        "selected": [row for trial in selecting for row in factors.selected_rows(trial, names)],
+        "stability": [
+            factors.stability_row(trial, names, study.recipes[trial.name].columns)
+            for trial in selecting
+        ],
+        "agreement": factors.agreement(leaning, study.matrix),
+        "factors": factors.factor_rows(leaning, names),
+        "folds": [row for trial in within.techniques for row in _folds(trial)],
+        "predictions": [
+            row for t in within.techniques for row in _predictions(t, records or (), repeats)
+        ],
+        "left_out": [{"attribute": name, "reason": why} for name, why in study.left_out.items()],
+    }
+
+
+def _intervals(trial: Trial, within: Within) -> Iterator[Row]:
+    for index, values in trial.averaged.items():
+        undefined = sum(isinstance(value, Undefined) for value in values)
+        yield {
+            "technique": trial.name,
+            "index": index,
+            "value": trial.values[index],
+            **_ends(within.intervals[trial.name][index]),
+            "defined": len(values) - undefined,
+            "undefined": undefined,
+        }
+
+
+def _folds(trial: Trial) -> Iterator[Row]:
+    for at, (fold, attempt) in enumerate(zip(trial.design.folds, trial.attempts, strict=True)):
+        values = {name: found[at] for name, found in trial.by_fold.items()}
+        yield {
+            "technique": trial.name,
+            "repeat": fold.repeat,
+            "fold": fold.number,
+            "train": trial.design.trained[at],
+            "test": len(fold.test),
+            "error": attempt if isinstance(attempt, str) else None,
+            **{name: value for name, value in values.items() if not isinstance(value, Undefined)},
+        }
+
+
+def row_names(within: Within) -> list[dict[str, Any]]:
+    study = within.design.division.study
+    beside = ESTIMATED if within.settings.amounts else CLASSIFIED
+    return api.row_names(study.data, study.outcome.known, beside)
+
+
+def _cells(made: Predictions) -> Mapping[str, Any]:
+    actual, predicted = made.actual, made.predicted
+    if made.guess is None:
+        said = np.where(predicted < 0, np.nan, predicted)
+        return {"actual": actual, "predicted": said, "score": made.score, "errors": said != actual}
+    errors = np.abs(actual - predicted)
+    mre, mer = (errors / np.where(base > 0, base, np.nan) for base in (actual, predicted))
+    found = {"errors": errors, "ar": errors, "mre": mre, "mer": mer}
+    return {"actual": actual, "predicted": predicted, **found}
+
+
+def _predictions(trial: Trial, records: Sequence[Row], repeats: int) -> Iterator[Row]:
+    for fold, made in zip(trial.design.folds, trial.predictions, strict=True):
+        if made and fold.repeat <= repeats:
+            place = {"technique": trial.name, "repeat": fold.repeat, "fold": fold.number}
+            cells = _cells(made)
+            columns = (array.tolist() for array in (fold.test, *cells.values()))
+            for row, *values in zip(*columns, strict=True):
+                yield {**records[row], **place, **dict(zip(cells, values, strict=True))}

@@ -1,0 +1,1 @@
+"""Indices: measures of what a technique predicted."""

@@ -1,0 +1,1 @@
+"""The usual classifiers: those of scikit-learn, and OneR."""

@@ -1,0 +1,1 @@
+"""`rank`: orders the techniques of any table, and says which can be told apart."""

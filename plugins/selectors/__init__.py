@@ -1,0 +1,1 @@
+"""Selectors: filters, which go by the data alone, and wrappers, which try the learner."""

@@ -1,0 +1,1 @@
+"""Statistical tests that tell techniques apart."""

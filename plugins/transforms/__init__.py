@@ -1,0 +1,1 @@
+"""Transforms that change values, and those that rebalance the classes."""

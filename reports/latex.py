@@ -1,0 +1,65 @@
+"""A report's main tables as LaTeX, for a document that loads booktabs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from reducta.core.report import ColumnLayout, Layout, Report
+from reducta.reports import cells
+from reducta.spec.diagnostics import printable
+
+_ESCAPES = str.maketrans(
+    {
+        **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",
+        "*": "{*}",
+        "`": r"\textasciigrave{}",
+        cells.UNDEFINED: "--",
+    }
+)
+
+
+def render(report: Report) -> str:
+    lines = [f"% Reducta report {report.id}. Needs \\usepackage{{booktabs}}."]
+    for name, analysis in report.analyses.items():
+        for table, rows in analysis.tables.items():
+            if rows and not (layout := analysis.layouts[table]).detail:
+                lines += ["", *_table(f"{name}.{table}", layout, rows, report)]
+    return "\n".join(lines) + "\n"
+
+
+def _escaped(text: str) -> str:
+    return printable(text).translate(_ESCAPES)
+
+
+def _table(
+    name: str, layout: Layout, rows: Sequence[dict[str, Any]], report: Report
+) -> Iterator[str]:
+    columns = [column for column in cells.visible(layout, report) if not column.extra]
+    texts = [list(_column(column, [row[column.name] for row in rows])) for column in columns]
+    yield from (r"\begin{table}", r"\centering", rf"\caption{{{_escaped(name)}}}")
+    yield rf"\begin{{tabular}}{{{''.join('r' if cells.is_number(c) else 'l' for c in columns)}}}"
+    yield r"\toprule"
+    yield " & ".join(_escaped(column.name) for column in columns) + r" \\"
+    yield r"\midrule"
+    yield from (" & ".join(line) + r" \\" for line in zip(*texts, strict=True))
+    yield from (r"\bottomrule", r"\end{tabular}", r"\end{table}")
+
+
+def _column(column: ColumnLayout, values: Sequence[Any]) -> Iterator[str]:
+    """Rates get three decimals each, so that they line up."""
+    rates = cells.is_number(column) and not column.whole
+    rates = rates and all(not value or 0.0005 <= abs(value) < 100 for value in values)
+    for value in values:
+        if value is None or not cells.is_number(column):
+            yield _escaped(cells.shown(value))
+        else:
+            text = f"{value:.3f}" if rates else cells.shown(value)
+            yield f"$-${text[1:]}" if value < 0 else text
