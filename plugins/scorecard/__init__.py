@@ -1,0 +1,1 @@
+"""A few conditions with whole points, to be added up by hand."""

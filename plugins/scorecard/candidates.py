@@ -1,0 +1,98 @@
+"""The conditions that a card may use."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from reducta.core.learning.encoding import MAX_LEVELS
+from reducta.core.learning.estimators import Floats, Mask
+from reducta.core.learning.rules import Clause
+
+QUANTILES = np.array([0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98])
+LOOSE, TIGHT = 0.15, 0.03
+"""How many rows rounding may move across a quantile, and across the cut that best divides the
+classes, as a share of those on its smaller side."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Rows are binned by each column, so that a sum for every condition costs one pass."""
+
+    clauses: list[Clause]
+    bins: list[NDArray[np.uint8]]
+    members: list[Mask]
+    """For each column, which bins meet each of its conditions."""
+
+    @classmethod
+    def find(cls, X: Floats, y: Floats, weights: Floats, categorical: Mask) -> Candidates:
+        clauses, bins, members = [], [], []
+        for j, x in enumerate(X.T):
+            known = ~np.isnan(x)
+            values, places = np.unique(x[known], return_inverse=True)
+            mass = np.bincount(places, weights[known]).astype(np.float64)
+            if categorical[j]:
+                marks = values[np.sort(np.argsort(-mass, kind="stable")[:MAX_LEVELS])]
+                own = [Clause(j, codes=(code,)) for code in marks.tolist()]
+                binned = np.where(np.isin(x, marks), marks.searchsorted(x, "right"), 0)
+            else:
+                faulty = np.bincount(places, (weights * y)[known]).astype(np.float64)
+                marks = thresholds(values, mass, faulty)
+                own = [c for t in marks.tolist() for c in (Clause(j, low=t), Clause(j, high=t))]
+                binned = marks.searchsorted(x, "right")
+            own.append(Clause(j, codes=(), missing=True))
+            samples = np.array([-np.inf, *marks, np.nan])[:, None]
+            wide = np.broadcast_to(samples, (len(samples), X.shape[1]))
+            clauses += own
+            bins.append(np.where(known, binned, len(marks) + 1).astype(np.uint8))
+            members.append(np.array([clause.holds(wide) for clause in own]))
+        return cls(clauses, bins, members)
+
+    def sums(self, values: Floats) -> Floats:
+        """For each condition, the sum over the rows that meet it."""
+        return np.concatenate(
+            [
+                members @ np.bincount(bins, values, members.shape[1])
+                for bins, members in zip(self.bins, self.members, strict=True)
+            ]
+        )
+
+
+def thresholds(values: Floats, mass: Floats, faulty: Floats) -> Floats:
+    """Round numbers near some quantiles, and near the cut that best divides the classes.
+
+    `values` are distinct and sorted; each has a weight, and a part of that which is faulty.
+    """
+    if len(values) < 2:
+        return np.zeros(0)
+    below, above = mass.cumsum()[:-1] / mass.sum(), mass[::-1].cumsum()[-2::-1] / mass.sum()
+    excess = (faulty - mass * faulty.sum() / mass.sum()).cumsum()[:-1]
+    shares = np.append(QUANTILES, below[first_best(excess**2 / (below * above))])
+    slack = np.minimum(shares, 1 - shares) * np.array([LOOSE] * len(QUANTILES) + [TIGHT])
+    first = below.searchsorted(shares - slack - 1e-9).clip(max=len(below) - 1)
+    last = np.maximum(below.searchsorted(shares + slack + 1e-9), first + 1)
+    spans = set(zip(values[first].tolist(), values[last].tolist(), strict=True))
+    return np.unique([roundest(low, high) for low, high in spans])
+
+
+def roundest(low: float, high: float) -> float:
+    """The roundest number above `low` and up to `high`; of several, that nearest the middle."""
+    if low < 0 <= high:
+        return 0.0
+    middle = low / 2 + high / 2
+    top = math.floor(math.log10(max(abs(low), abs(high))))
+    for power in range(top, max(top - 16, -300), -1):
+        for step, exponent in ((1, power), (5, power - 1)):
+            nearest = round(middle / (step * 10.0**exponent))
+            for multiple in (nearest, nearest + 1):
+                if low < (number := float(f"{multiple * step}e{exponent}")) <= high:
+                    return number
+    return high
+
+
+def first_best(merits: Floats) -> int:
+    """Ties, to within rounding, go to the first."""
+    return int(np.argmax(merits >= merits.max() - 1e-9 * abs(merits.max())))
