@@ -84,6 +84,7 @@ class Output:
                 ready=False,
                 needs=(self.analysis,),
                 gaps=(*source.gaps, self.skipped),
+                overlapping=per_part and source.overlapping,
                 key=tuple(self.names[own] for own in self.table.key),
             )
         return self.data

@@ -63,6 +63,8 @@ class Dataset:
     """The data sets and analyses that it stands on."""
     gaps: tuple[dict[Part, str], ...] = ()
     """For each analysis that it stands on, the parts that were skipped, and why."""
+    overlapping: bool = False
+    """Whether parts may share rows."""
     key: tuple[str, ...] = ()
     """For a result table, the columns that tell its rows apart within a part."""
     remarks: tuple[str, ...] = ()

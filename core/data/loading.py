@@ -68,6 +68,7 @@ def load(
         inputs=tuple(found for _, found in read),
         needs=tuple(data.name for data in earlier),
         gaps=tuple(gap for data in earlier for gap in data.gaps),
+        overlapping=any(data.overlapping for data in earlier),
         labels=_labels(pieces[0], schema) if len(pieces) == 1 else {},
         remarks=tuple(notes),
     )

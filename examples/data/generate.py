@@ -1,8 +1,11 @@
 """Writes the synthetic example data. No row describes a real project.
 
-Planted in `atlas-*.csv`: the odds of a fault rise with churn, with complexity, and where the team
-does not know the module. Size matters only through those; `comments`, `fan_in` and `component` do
-not matter at all.
+Planted in `atlas-*.csv` and `fleet/`: the odds of a fault rise with churn, with complexity, and
+where the team does not know the module. Size matters only through those; `comments`, `fan_in` and
+`component` do not matter at all.
+
+Planted in `projects.csv`: hours grow a little faster than size, and with three of the COCOMO
+ratings, `rely`, `cplx` and (downwards) `acap`; the `legacy` team needs 40% more.
 
 Planted in `defects.csv`, which is laid out as a tracker's export: timing defects escape to system
 test, and become rarer from July 2025; function defects in billing are mostly missing code.
@@ -67,6 +70,27 @@ def defects(random, count):
         }
 
 
+def projects(random, count):
+    ratings = ["low", "nominal", "high"]
+    effects = {"rely": [0.88, 1, 1.15], "cplx": [0.85, 1, 1.15], "acap": [1.19, 1, 0.86]}
+    for number in range(1, count + 1):
+        fp = int(random.lognormal(5.8, 0.8))
+        kloc = round(fp * random.lognormal(-2.9, 0.15), 1)
+        team = random.choice(["platform", "product", "legacy"])
+        rated = {name: random.integers(3) for name in effects}
+        factor = np.prod([effects[name][level] for name, level in rated.items()])
+        hours = 420 * kloc**1.08 * factor * (1.4 if team == "legacy" else 1)
+        yield {
+            "project_id": f"P{number:02}",
+            "fp": fp,
+            "kloc": kloc,
+            "team": team,
+            "language": random.choice(["java", "python", "go"]),
+            **{name: ratings[level] for name, level in rated.items()},
+            "hours": int(hours * random.lognormal(0, 0.25)),
+        }
+
+
 def write(path, rows):
     rows = list(rows)
     with path.open("w", newline="") as file:
@@ -79,6 +103,10 @@ def main(folder):
     for seed, (release, count) in enumerate({"1.9": 220, "1.10": 260, "2.0": 300}.items()):
         write(folder / f"atlas-{release}.csv", modules(np.random.default_rng(seed), count))
     write(folder / "defects.csv", defects(np.random.default_rng(3), 600))
+    write(folder / "projects.csv", projects(np.random.default_rng(4), 60))
+    (folder / "fleet").mkdir(exist_ok=True)
+    for seed, name in enumerate(["birch", "cedar", "elm", "fir", "larch", "maple", "oak"], 5):
+        write(folder / "fleet" / f"{name}.csv", modules(np.random.default_rng(seed), 120))
 
 
 if __name__ == "__main__":

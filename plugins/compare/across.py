@@ -22,6 +22,7 @@ class Across(Contest):
     def __init__(self, parts: Sequence[Within]) -> None:
         self.parts, self.settings = parts, parts[0].settings
         self.of_releases = len({part.design.part.project for part in parts}) == 1
+        self.overlapping = parts[0].design.division.study.data.dataset.overlapping
         self.voters: dict[str, list[Within]] = {}
         for within in parts:
             part = within.design.part
@@ -31,7 +32,7 @@ class Across(Contest):
 
     @property
     def noun(self) -> str:
-        return "release" if self.of_releases else "project"
+        return "subset" if self.overlapping else "release" if self.of_releases else "project"
 
     def _votes(self, of: Callable[[Within], float]) -> Floats:
         """The mean over each voter's parts, leaving out those where no technique is ranked."""
@@ -69,7 +70,9 @@ class Across(Contest):
         absent = [name for name, kept in zip(self.voters, self.counted, strict=True) if not kept]
         metric = self.settings.ranked_by.label
         left_out = f"`overall` leaves out {listed(absent)}, where a technique has no `{metric}`."
-        return [left_out] * bool(absent) + list(filter(None, [self.ranking.verdict.remark]))
+        kin = f"These {self.noun}s are not independent, so `overall` is surer than it should be."
+        notes = [left_out] * bool(absent) + [kin] * (self.overlapping or self.of_releases)
+        return notes + list(filter(None, [self.ranking.verdict.remark]))
 
     def scores(self, names: Sequence[str], index: Choice[Index]) -> Floats:
         votes = np.reshape([self.votes(name, index) for name in names], (-1, len(self.voters)))
