@@ -249,10 +249,10 @@ class _Planner:
     def _data(self, name: Name, statement: Declaration) -> Dataset:
         found = self.origins[name.value]
         readers = [o.source for o in found if isinstance(o, Origin) and o.source]
-        if not readers:
+        own = DataSettings.fields().keys()
+        if not readers and any(setting.name.value not in own for setting in statement.block):
             readers = [registry.find(Source, reader) for reader in registry.names(Source)]
         options = {word for reader in readers for word in reader.settings.fields()}
-        own = DataSettings.fields().keys()
         for word in (s.name for s in statement.block if s.name.value not in own | options):
             help = suggest(word.value, [*own, *sorted(options)], "its settings are")
             message = f"`data` has no setting called `{word.value}`"

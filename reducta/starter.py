@@ -22,6 +22,7 @@ from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, pri
 from reducta.spec.formatter import format_spec
 from reducta.spec.syntax import quote, spell
 
+ROWS_TO_ESTIMATE = 15
 ROWS_TO_VALIDATE = 30
 MOST_NOTES = 5
 
@@ -59,8 +60,7 @@ _COMPARE = """
 # How well faults can be predicted on rows that a technique has not seen.
 compare techniques on modules {{
   target {target}
-  transforms log
-  classifiers logistic, naive_bayes
+  classifiers auto, scorecard
   validate kfold(5)
 }}
 """
@@ -69,6 +69,13 @@ table typical on projects {{ select count(*), median({target}), max({target}){ra
 
 # The traits that go together, with low, medium and high effort among them.
 focus traits on projects {{ noun "projects"; top 10 }}
+"""
+_ESTIMATE = """
+# How well it can be estimated. `ignore` what is known only once a project is over.
+compare methods on projects {{
+  target {target}
+  estimators atlm, lp4ee, analogy(3)
+}}
 """
 _CLASSES = """
 # The attributes that are needed, and rules from them.
@@ -202,7 +209,8 @@ def _effort(look: _Look) -> Kind | None:
         (c for c in look.amounts if _SIZE.fullmatch(c.name) and c.name not in leaks), None
     ):
         rate = f", per_size = median({target} / {size.spelled})"
-    body = (_PROFILE + _EFFORT_SPEC).format(name="projects", target=target, rate=rate)
+    template = _PROFILE + _EFFORT_SPEC + _ESTIMATE * (look.rows >= ROWS_TO_ESTIMATE)
+    body = template.format(name="projects", target=target, rate=rate)
     return "projects", "What drives effort?", body
 
 

@@ -46,26 +46,41 @@ class OnMatrix(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _matrix(self, X: ArrayLike) -> Floats:
+    def _is_plain(self, X: Any, y: Any = None, kinds: str = "") -> bool:
+        """Whether the input needs no conversion. scikit-learn's checks outlast many a fit."""
+        if type(X) is not np.ndarray or X.ndim != 2 or X.dtype != np.float64 or not X.size:
+            return False
+        if kinds and not (type(y) is np.ndarray and y.shape == (len(X),) and y.dtype.kind in kinds):
+            return False
+        return not (hasattr(self, "feature_names_in_") or np.isinf(X).any())
+
+    def _matrix(self, X: Any) -> Floats:
         """The training rows, where there is no target."""
-        matrix: Floats = validate_data(self, X, **_MATRIX)
+        matrix: Floats = X if self._is_plain(X) else validate_data(self, X, **_MATRIX)
+        self.n_features_in_ = matrix.shape[1]
         return matrix
 
-    def _with_classes(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Ints]:
+    def _with_classes(self, X: Any, y: Any) -> tuple[Floats, Ints]:
         """The training rows, and each one's place in `classes_`."""
-        matrix, labels = validate_data(self, X, y, **_MATRIX)
-        check_classification_targets(labels)
-        self.classes_, classes = np.unique(labels, return_inverse=True)
-        return matrix, classes
+        if not self._is_plain(X, y, "bi"):
+            X, y = validate_data(self, X, y, **_MATRIX)
+            check_classification_targets(y)
+        self.n_features_in_ = X.shape[1]
+        self.classes_, classes = np.unique(y, return_inverse=True)
+        return X, classes
 
-    def _with_amounts(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-        matrix, amounts = validate_data(self, X, y, y_numeric=True, **_MATRIX)
-        return matrix, amounts.astype(np.float64)
+    def _with_amounts(self, X: Any, y: Any) -> tuple[Floats, Floats]:
+        if not (self._is_plain(X, y, "f") and np.isfinite(y).all()):
+            X, y = validate_data(self, X, y, y_numeric=True, **_MATRIX)
+        self.n_features_in_ = X.shape[1]
+        return X, y.astype(np.float64)
 
-    def _rows(self, X: ArrayLike) -> Floats:
+    def _rows(self, X: Any) -> Floats:
         """New rows, for a fitted estimator."""
-        check_is_fitted(self)
-        matrix: Floats = validate_data(self, X, reset=False, **_MATRIX)
+        if not (self._is_plain(X) and X.shape[1] == getattr(self, "n_features_in_", None)):
+            check_is_fitted(self)
+            X = validate_data(self, X, reset=False, **_MATRIX)
+        matrix: Floats = X
         return matrix
 
 

@@ -20,7 +20,7 @@ def analyse(data: Data, settings: Settings) -> Result:
     attributes = read_attributes(data, settings.select, outcome)
     matrix = attributes.matrix
     card = Scorecard(settings.conditions, matrix.categorical)
-    rules = card.fit(matrix.X, outcome.y, outcome.weights).rules()
+    rules = card.fit(matrix.X, outcome.y, outcome.weights).decision_rules()
     if not rules:
         message = "no condition on one attribute tells the faulty rows from the clean"
         raise Unfit(message, "`select` other attributes")

@@ -104,7 +104,7 @@ class Scorecard(Storable, TwoClasses):
         flagged = self.totals(X) >= self.flag_from_
         return np.asarray(self.classes_[flagged.astype(np.intp)])
 
-    def rules(self) -> list[Rule]:
+    def decision_rules(self) -> list[Rule]:
         """One for each condition, with the most points first."""
         check_is_fitted(self)
         return [

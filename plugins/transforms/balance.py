@@ -65,7 +65,7 @@ def _synthetic(X: Floats, y: Ints, categorical: Mask, **options: Any) -> Floats:
     filled = SimpleImputer(strategy="median", keep_empty_features=True).fit_transform(filled)
     scaler = StandardScaler().fit(filled[:, ~categorical])
     filled[:, ~categorical] = scaler.transform(filled[:, ~categorical])
-    sampler = SMOTENC(categorical, **options) if categorical.any() else SMOTE(**options)
+    sampler = SMOTENC(categorical.tolist(), **options) if categorical.any() else SMOTE(**options)
     added: Floats = sampler.fit_resample(filled, y)[0][len(y) :]
     added[:, ~categorical] = scaler.inverse_transform(added[:, ~categorical])
     # Scaling there and back must not part a value from the equal ones that it came from.

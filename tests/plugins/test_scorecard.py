@@ -73,7 +73,7 @@ def test_it_ranks_new_rows_nearly_as_well_as_the_true_risk(card):
 
 def test_the_rules_and_the_key_are_all_that_a_person_needs(card):
     X = modules(seed=1)[0]
-    rules = card.rules()
+    rules = card.decision_rules()
     totals = sum(rule.pull * rule.holds(X) for rule in rules)
     assert len(rules) <= 10
     assert all(rule.says.startswith(f"{rule.pull:+d} point") for rule in rules)
@@ -88,7 +88,7 @@ def test_the_rules_and_the_key_are_all_that_a_person_needs(card):
 def test_a_sharp_rule_is_found_at_its_round_number():
     X = np.random.default_rng(0).uniform(0, 330, (800, 3))
     card = Scorecard(conditions=1).fit(X, X[:, 1] >= 120)
-    assert [(rule.clauses, rule.says) for rule in card.rules()] == [
+    assert [(rule.clauses, rule.says) for rule in card.decision_rules()] == [
         ((Clause(1, low=120),), "+1 point")
     ]
     assert card.flag_from_ == 1
@@ -144,7 +144,7 @@ def test_a_card_survives_json(card):
     again = restore(Scorecard(), json.loads(json.dumps(dump(card), allow_nan=False)), 4)
     assert (again.predict_proba(X) == card.predict_proba(X)).all()
     assert (again.predict(X) == card.predict(X)).all()
-    assert (again.rules(), again.key()) == (card.rules(), card.key())
+    assert (again.decision_rules(), again.key()) == (card.decision_rules(), card.key())
     assert (again.feature_importances_ == card.feature_importances_).all()
 
 
@@ -156,7 +156,7 @@ def test_eight_rows_with_one_faulty():
 def test_with_nothing_to_learn_from_the_card_is_empty():
     X = np.tile([3, np.nan], (8, 1))
     card = Scorecard().fit(X, np.arange(8) < 2)
-    assert card.rules() == []
+    assert card.decision_rules() == []
     assert card.key() == "No condition tells the rows apart, so no row is flagged."
     assert card.predict_proba(X)[:, 1] == pytest.approx(0.25)
     assert not card.predict(X).any()
@@ -176,10 +176,10 @@ def test_any_small_table_gives_a_card(few_trees, rows, columns, most, seed):
     y = np.r_[0, 1, random.random(rows - 2) < 0.2]
     card = Scorecard(most, random.random(columns) < 0.3, seed)
     card.fit(X, y, 10 ** random.uniform(-3, 3, rows))
-    assert len(card.rules()) <= most
+    assert len(card.decision_rules()) <= most
     assert np.isfinite(card.predict_proba(X)).all()
     assert set(np.flatnonzero(card.feature_importances_)) == {c.column for c in card.clauses_}
-    assert len(set(card.predict(X))) == (2 if card.rules() else 1)
+    assert len(set(card.predict(X))) == (2 if card.decision_rules() else 1)
 
 
 def test_the_kind_states_the_card_in_the_words_of_a_spec(bench, card):

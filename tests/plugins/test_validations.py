@@ -1,12 +1,9 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from reducta.core import api
-from reducta.plugins.compare.ranking import holm
 
 
 @given(st.integers(2, 40), st.integers(2, 40), st.integers(2, 12), st.integers(0, 9))
@@ -33,25 +30,33 @@ def test_a_group_stays_in_one_fold_and_every_fold_trains_on_both_classes(rows, k
         assert set(y[train]) == {0, 1}
 
 
-def corrected_t(differences, share):
-    return api.choice(api.Test, "corrected_t")(
-        api.Paired(np.array(differences), np.zeros(len(differences)), share)
-    )
+def divide(name, y, groups=None, **arguments):
+    groups = np.arange(len(y)) if groups is None else groups
+    return api.choice(api.Validation, name, **arguments)(api.Sample(np.array(y), groups, 1)).folds
 
 
-def test_the_corrected_t_of_a_worked_example():
-    differences = [0.02, 0.01, 0.03, -0.01, 0.02, 0.04, 0, 0.01, 0.03, 0.02]
-    assert corrected_t(differences, 1 / 9) == pytest.approx(0.035233, abs=1e-6)
-    assert corrected_t(differences, 0) == pytest.approx(stats.ttest_1samp(differences, 0).pvalue)
+@given(st.integers(4, 60), st.integers(2, 30), st.floats(0.1, 0.6))
+def test_a_holdout_takes_its_share_of_each_class(clean, faulty, share):
+    y = np.array([0] * clean + [1] * faulty)
+    for fold in divide("holdout", y, share=share, repeats=2):
+        for rows, held in zip((clean, faulty), np.bincount(y[fold.test]), strict=True):
+            assert 0 < held < rows
+            assert abs(held - share * rows) <= 1
 
 
-@pytest.mark.parametrize("size", [10, 30])
-def test_no_spread_gives_no_nan(size):
-    assert (corrected_t([0.0] * size, 0.1), corrected_t([0.1] * size, 0.1)) == (1, 0)
+def test_a_holdout_of_so_many_rows_differs_from_repeat_to_repeat():
+    folds = divide("holdout", [0] * 24, rows=10, repeats=30)
+    assert {len(fold.test) for fold in folds} == {10}
+    assert len({tuple(fold.test) for fold in folds}) == 30
 
 
-@settings(max_examples=15)
-@given(st.lists(st.floats(0, 1), min_size=1, max_size=8))
-def test_holm_equals_statsmodels(ps):
-    expected = [*multipletests(ps, method="holm")[1], None]
-    assert holm([*ps, None]) == pytest.approx(expected)
+def test_the_bootstrap_tests_the_rows_never_drawn():
+    y, groups = np.arange(200) < 4, np.arange(200) // 2
+    folds = divide("bootstrap", y.astype(int), groups)
+    assert len(folds) == 100
+    assert np.mean([len(fold.test) for fold in folds]) / 200 == pytest.approx(0.368, abs=0.02)
+    for fold in folds:
+        assert len(fold.train) == 200
+        assert set(groups[fold.train]) ^ set(groups[fold.test]) == set(range(100))
+        assert y[fold.train].any()
+        assert y[fold.test].any()
