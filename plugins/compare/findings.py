@@ -100,8 +100,8 @@ def _lead(contest: Contest, own: int, others: list[int]) -> str:
     )
 
 
-def _share(trials: Sequence[Trial], of: str) -> float:
-    """The mean, over the parts and their repeats, of a share of the rows."""
+def _share(contest: Contest, name: str, of: str) -> float:
+    """A share of the rows, averaged as an index is."""
 
     def one(trial: Trial) -> Iterator[float]:
         for made, _ in trial.repeats:
@@ -113,12 +113,12 @@ def _share(trials: Sequence[Trial], of: str) -> float:
             }[of]
             yield float(cases.mean()) if len(cases) else math.nan
 
-    return mean(mean(one(trial)) for trial in trials)
+    voters = contest.voters.values() if isinstance(contest, Across) else [[contest]]
+    return mean(mean(mean(one(t)) for own in parts for t in own.trials(name)) for parts in voters)
 
 
 def _of_flags(contest: Contest, best: str) -> Iterator[str]:
-    trials = contest.trials(best)
-    found, right = _share(trials, "found"), _share(trials, "right")
+    found, right = _share(contest, best, "found"), _share(contest, best, "right")
     if math.isnan(right):
         yield f"`{best}` flags no row as faulty."
     elif not math.isnan(found):
@@ -128,9 +128,9 @@ def _of_flags(contest: Contest, best: str) -> Iterator[str]:
         )
     if isinstance(contest, Across):
         return
-    clean = _share(contest.trials(ALWAYS_CLEAN), "correct")
+    clean = _share(contest, ALWAYS_CLEAN, "correct")
     most, everyone = max(clean, 1 - clean), contest.entrants
-    better = [name for name in everyone if _share(contest.trials(name), "correct") > most + 1e-12]
+    better = [name for name in everyone if _share(contest, name, "correct") > most + 1e-12]
     faulty = f", and calling every row faulty {percent(most)}" * (clean < 0.5)
     verdict = f"only {names(better)} can beat that" if better else "no technique does better"
     verdict = "every technique does better" if len(better) == len(everyone) else verdict

@@ -1,0 +1,1 @@
+"""Collects specs, and makes each `expect` a test."""
