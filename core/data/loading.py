@@ -25,7 +25,7 @@ from reducta.core.scope import Scope, gather
 from reducta.core.settings.binding import bind, constant
 from reducta.core.settings.model import identity
 from reducta.core.settings.techniques import as_settings
-from reducta.core.terms import PROJECT, RELEASE, ROW, Schema, Type
+from reducta.core.terms import PROJECT, RELEASE, ROW, Role, Schema, Type
 from reducta.spec.diagnostics import Code, fault, suggest
 from reducta.spec.syntax import Name, Named, Pattern, Setting
 
@@ -46,6 +46,8 @@ def load(
     read = gather(
         lambda pair: _read(*pair, settings, options, database), zip(origins, parts, strict=True)
     )
+    given = [own for _, _, own in read]
+    parts = [part for own in given for part in own]
     unread = iter(read)
     pieces = [Piece.of(s) if isinstance(s, Dataset) else next(unread)[0] for s in sources]
     query, schema, notes = stack(pieces, _aliases(settings.alias, pieces), name.span)
@@ -54,7 +56,9 @@ def load(
     with blaming(name.span):
         relation = database.define(name.value, query, view=large or not origins or not ready)
     released = any(part.release for part in parts) or any(data.released for data in earlier)
-    order = tuple(dict.fromkeys(release for data in earlier for release in data.release_order))
+    ordered = [part.release for own in given if own[1:] for part in own if part.release]
+    ordered += [release for data in earlier for release in data.release_order]
+    order = tuple(dict.fromkeys(ordered))
     return Dataset(
         name.value,
         database,
@@ -65,7 +69,7 @@ def load(
         order,
         ready,
         steps=((relation, query),),
-        inputs=tuple(found for _, found in read),
+        inputs=tuple(found for _, found, _ in read),
         needs=tuple(data.name for data in earlier),
         gaps=tuple(gap for data in earlier for gap in data.gaps),
         overlapping=any(data.overlapping for data in earlier),
@@ -85,7 +89,7 @@ def _read(
     settings: DataSettings,
     options: Sequence[Setting],
     database: Database,
-) -> tuple[Piece, Input]:
+) -> tuple[Piece, Input, Sequence[Part]]:
     reading = Reading(origin.name, database, origin.path)
     with blaming(origin.span, f"reading {origin.name}"):
         table, how = _raw_table(origin, options, reading)
@@ -102,8 +106,16 @@ def _read(
         RELEASE: sql.cast(sql.literal(part.release), "VARCHAR"),
         ROW: sql.column(ROW),
     }
+    if table.parts:
+        place |= {key: sql.column(key) for key in (PROJECT, RELEASE)}
+    roles = {field.name: field.role for field in table.fields if field.role is not Role.DATA}
+    columns = [
+        replace(typed, term=replace(typed.term, role=roles.get(typed.term.name, Role.DATA)))
+        for typed in columns
+    ]
     piece = Piece(origin.name, table.relation, columns, place, table.streamed or reading.large)
-    return piece, Input(origin.name, fingerprint, [*table.notes, *notes], how)
+    found = Input(origin.name, fingerprint, [*table.notes, *notes], how)
+    return piece, found, table.parts or [part]
 
 
 def _raw_table(
@@ -128,13 +140,13 @@ def _file_digest(path: Path) -> str:
 
 
 def _fingerprint(table: RawTable, reading: Reading) -> Callable[[], str]:
-    """The SHA-256 of a file's bytes, or else of the fields and a digest of every row."""
+    """The SHA-256 of a file's bytes, or else of the fields, the basis and every row."""
     if reading.path and table.whole_file:
         return partial(_file_digest, reading.path)
     row = sql.call("json_array", sql.column(LINE), *map(cell, range(len(table.fields))))
     digest = sql.call("bit_xor", sql.call("md5_number", sql.cast(row, "VARCHAR")))
     rows = reading.database.row(sql.select([digest], table.relation))
-    return hashlib.sha256(repr((table.fields, rows)).encode()).hexdigest
+    return hashlib.sha256(repr((table.fields, table.basis, rows)).encode()).hexdigest
 
 
 def _declared(field: Field, settings: DataSettings) -> Field:

@@ -8,14 +8,17 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from reducta.core import registry
 from reducta.core.expressions.operands import flattened, plain
 from reducta.core.plugin import Source
-from reducta.core.scope import gather
+from reducta.core.scope import Scope, gather
+from reducta.core.settings.binding import constant, single
+from reducta.core.settings.model import Reads
+from reducta.core.terms import Bound
 from reducta.spec.diagnostics import Code, ReductaError, Span, fault, listed, suggest
-from reducta.spec.syntax import Broken, Call, Name, Node, Text
+from reducta.spec.syntax import Broken, Call, Name, Node, Setting, Text
 
 _RELATIVE = "a path is relative to the folder of its spec or, with `--set`, to the current one"
 
@@ -30,6 +33,29 @@ class Origin:
     path: Path | None = None
     arguments: tuple[Node, ...] = ()
     frame: Any = None
+
+
+@dataclass(frozen=True)
+class Place(Bound):
+    """A path among a source's settings. An id covers what is read there, and not where it is."""
+
+    written: str
+    path: Path
+    span: Span
+
+    def identity(self) -> object:
+        return None
+
+
+def _place(setting: Setting, _: Scope) -> Place:
+    node = plain(single(setting))
+    written, source = str(constant(node)), node.span.source
+    # A recipe's own folder holds nobody's data.
+    folder = Path() if source.name.startswith("std:") else source.folder
+    return Place(written, folder / os.path.expanduser(written), node.span)
+
+
+Location = Annotated[Place, Reads(_place, "a path")]
 
 
 def resolve(name: Name, nodes: Sequence[Node]) -> list[Origin | Name]:
@@ -60,7 +86,7 @@ def _resolve(name: Name, written: Node) -> Sequence[Origin | Name]:
             return [node]
         case Text():
             return [
-                Origin(path.name, node.span, _by_suffix(path, node.span), path)
+                Origin(path.name, node.span, by_suffix(path, node.span), path)
                 for path in _paths(node)
             ]
         case Call():
@@ -104,7 +130,8 @@ def _natural(name: str) -> list[tuple[int, str]]:
     return [(len(piece) if at % 2 else 0, piece) for at, piece in enumerate(pieces)]
 
 
-def _by_suffix(path: Path, span: Span) -> Source:
+def by_suffix(path: Path, span: Span) -> Source:
+    """The reader of a file, by the ending of its name."""
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix[1:] in registry.names(Source):
         return registry.find(Source, suffix[1:], span)

@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import IO, Literal
 
 from reducta.core import sql
+from reducta.core.data.parts import Part
 from reducta.core.database import Database
 from reducta.core.sql import Sql
-from reducta.core.terms import ROW, Type
+from reducta.core.terms import ROW, Role, Type
 from reducta.spec.diagnostics import Code, ReductaError, fault
 
 LINE = "line"
@@ -38,6 +39,8 @@ class Field:
     date_format: str | None = None
     exact: bool = False
     """Whether cells are as the reader spells them: `NA` is a word, and `.` the decimal mark."""
+    role: Role = Role.DATA
+    """For a column that names its row, or that `*` must never match."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,10 @@ class RawTable:
     """Whether the bytes of its file, if it has one, decide its rows."""
     streamed: bool = False
     """Whether the relation is quick to read again, so that it need not be held in memory."""
+    parts: Sequence[Part] = ()
+    """Its own parts, oldest first. Then `relation` also has `#project` and `#release`."""
+    basis: object = None
+    """What it was computed from, as plain data, for the report's id to cover beside the rows."""
 
 
 def cell(place: int) -> Sql:
