@@ -1,0 +1,1 @@
+"""The source `git`: change metrics and later fixes, mined from a repository."""

@@ -1,0 +1,140 @@
+"""Turns the settings into pairs of revisions to compare."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from itertools import pairwise
+
+from reducta.core.api import counted, listed
+from reducta.plugins.git import releases
+from reducta.plugins.git.fixes import Fixes
+from reducta.plugins.git.history import DAY, Commit, ancestors, descends
+from reducta.plugins.git.measuring import Period
+from reducta.plugins.git.plugin import Settings
+from reducta.plugins.git.releases import LeftOut, Revision
+from reducta.plugins.git.repository import Repository
+from reducta.spec.syntax import quote
+
+
+class Names:
+    """Every name that the settings mean, resolved to a commit once."""
+
+    def __init__(self, repository: Repository, settings: Settings) -> None:
+        self.repository, self.settings = repository, settings
+        self.left_out: LeftOut = {}
+        self.notes: list[str] = []
+        tags = repository.tags()
+        self.tags = {t: tags[t] for t in releases.versions(tags, settings.releases, self.left_out)}
+        named = {"old": settings.old, "new": settings.new, "base": settings.base or None}
+        self.named = {
+            word: repository.commit(name) for word, name in named.items() if name is not None
+        }
+        self.named["branch"] = self._branch()
+        if settings.old is None and not self.tags:
+            help = "run `git fetch --tags`, or tag past releases: `git tag v1.0 COMMIT`"
+            if not tags:
+                raise repository.fault("has no tags to tell its releases by", help)
+            message = f"has no release among the tags that match {quote(settings.releases)}"
+            help = (
+                f"a release is a final version, as `v1.2` is; the tags are {listed(list(tags), 6)}"
+            )
+            raise repository.fault(message, help)
+
+    def _branch(self) -> str:
+        if self.settings.branch != "HEAD":
+            return self.repository.commit(self.settings.branch)
+        # The HEAD of a bare repository often names a branch that was never pushed.
+        usual = map(self.repository.find, ("HEAD", "main", "master"))
+        last = self.named.get("new") or next(reversed(self.tags.values()), None)
+        return next(filter(None, usual), last) or self.repository.commit("HEAD")
+
+    @property
+    def tips(self) -> frozenset[str]:
+        """The commits under which fixes are sought."""
+        own = (id for word, id in self.named.items() if word != "base")
+        return frozenset([*own, *self.tags.values()])
+
+    def _releases(self, commits: Mapping[str, Commit]) -> list[Revision]:
+        return [Revision(tag, commits[id]) for tag, id in self.tags.items()]
+
+    def pair(self, commits: Mapping[str, Commit]) -> Period:
+        settings, fault = self.settings, self.repository.fault
+        id = self.named.get("new") or self.named["branch"]
+        new = Revision(settings.new or settings.branch, commits[id])
+        # A pull request lacks the releases that its base has had since they parted.
+        ahead = self._only_in(self.named["base"], id) if settings.base else set()
+        own = [release for release in self._releases(commits) if release.commit.id not in ahead]
+        if settings.old is not None:
+            old = Revision(settings.old, commits[self.named["old"]])
+        elif found := releases.last_before(new.commit, own):
+            old = found
+        else:
+            raise fault(f"has no release before {quote(new.name)}", "name a revision with `old`")
+        if old.commit is not new.commit and descends(old.commit, new.commit):
+            message = f"has {quote(old.name)} after {quote(new.name)}"
+            raise fault(message, "exchange `old` and `new`")
+        self.notes.append(f"changes are from {_dated(old)} to {_dated(new)}")
+        return Period(old, new, self._fork(new, commits) if settings.base else None)
+
+    def _only_in(self, commit: str, other: str) -> set[str]:
+        asked = f"{commit}\n^{other}\n".encode()
+        return set(self.repository.run("rev-list", "--stdin", input=asked).decode().split())
+
+    def _fork(self, new: Revision, commits: Mapping[str, Commit]) -> Commit:
+        own = self._only_in(new.commit.id, self.named["base"])
+        shared = ancestors(new.commit) - {commits[id] for id in own}
+        if not shared:
+            message = f"has no commit that {quote(self.settings.base)} and {quote(new.name)} share"
+            raise self.repository.fault(message, "set `base` to the branch to be merged into")
+        fork = max(shared, key=lambda commit: (commit.depth, commit.id))
+        self.notes.append(f"`touched` is since {_dated(Revision(self.settings.base, fork))}")
+        return fork
+
+    def series(self, commits: Mapping[str, Commit], fixes: Fixes) -> list[Period]:
+        settings, seconds = self.settings, self.settings.window * DAY
+        head = commits[self.named["branch"]]
+        line = releases.main_line(self._releases(commits), head, self.left_out)
+        self.notes += [
+            f"{counted(len(tags), 'tag is', 'tags are')} passed over ({why}): {listed(tags, 4)}"
+            for why, tags in self.left_out.items()
+        ]
+        periods = [Period(old, new) for old, new in pairwise(line)]
+        if not periods:
+            message = f"has {counted(len(line), 'release')} on its main line, and two are needed"
+            raise self.repository.fault(message, "tag earlier releases, or give `old` and `new`")
+        if settings.closed:
+            periods = [period for period in periods if fixes.is_closed(period.new.commit, seconds)]
+            self._check_enough(len(periods), line, fixes)
+        if settings.spaced:
+            periods = self._spaced(periods, seconds)
+        periods = periods[-(settings.last or 0) :]
+        compared = [f"{period.old.name} to {_dated(period.new)}" for period in periods]
+        self.notes.append(f"changes are from {listed(compared, 12)}")
+        return periods
+
+    def _check_enough(self, closed: int, line: list[Revision], fixes: Fixes) -> None:
+        if closed >= 2:
+            return
+        message = (
+            f"has too few releases with closed windows: {closed} of the {len(line) - 1} after the "
+            f"first had {counted(self.settings.window, 'day')} for fixes, and 2 are needed"
+        )
+        days = (fixes.latest - line[2].commit.time - 1) // DAY if line[2:] else 0
+        help = f"set `window` to {days} or less" if days > 0 else "tag earlier releases too"
+        raise self.repository.fault(message, help)
+
+    def _spaced(self, periods: list[Period], seconds: int) -> list[Period]:
+        kept = releases.spaced({p.new.name: p.new.commit.time for p in periods}, seconds)
+        if len(kept) < min(2, len(periods)):
+            self.notes.append(
+                "no two releases are a window apart, so all are kept; they share fixes, which "
+                "flatters a validation; a shorter `window` mends that"
+            )
+            return periods
+        return [period for period in periods if period.new.name in kept]
+
+
+def _dated(revision: Revision) -> str:
+    day = datetime.fromtimestamp(min(revision.commit.time, 2**37), UTC).date()
+    return f"{revision.name} ({revision.commit.id[:10]}, {day})"
