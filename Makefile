@@ -3,7 +3,7 @@ PYTHON ?= python3
 .PHONY: demo test lint docs
 
 demo: .venv-demo/installed
-	.venv-demo/bin/reducta run examples/risk.reducta --out .reducta/demo.html
+	.venv-demo/bin/reducta run examples/measured/demo.reducta --out .reducta/demo.html
 
 test: .venv/installed
 	.venv/bin/pytest -n auto

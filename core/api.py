@@ -58,6 +58,7 @@ from reducta.core.result import (
     Row,
     Series,
     Table,
+    Watch,
 )
 from reducta.core.settings.columns import Amount, Attributes, Condition, Selection
 from reducta.core.settings.cuts import Cuts, Discretiser, UnsupervisedDiscretiser
@@ -154,6 +155,7 @@ __all__ = [
     "UnsupervisedDiscretiser",
     "Validation",
     "Verdict",
+    "Watch",
     "analysis",
     "choice",
     "classifier",

@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import platform
+from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
@@ -15,11 +16,13 @@ from pathlib import Path
 
 from reducta.core import registry, sql
 from reducta.core.data.dataset import Dataset
+from reducta.core.expressions.operands import plain
 from reducta.core.plan import Plan, Step
 from reducta.core.plugin import Analysis
 from reducta.core.settings.model import identity
+from reducta.spec.syntax import Declaration, Setting, Text, self_contained
 
-_LIBRARIES = ("duckdb", "numpy", "scipy", "scikit-learn")
+_LIBRARIES = ("duckdb", "numpy", "scipy", "scikit-learn", "statsmodels", "imbalanced-learn")
 
 
 def digest(value: object) -> str:
@@ -40,6 +43,18 @@ def versions() -> dict[str, str]:
         "python": ".".join(platform.python_version_tuple()[:2]),
         **{library: version(library) for library in _LIBRARIES},
     }
+
+
+def _written(statement: Declaration) -> str:
+    def block(settings: Sequence[Setting]) -> list[object]:
+        return [
+            [s.name.value, [*map(self_contained, s.values)], block(s.block or ())] for s in settings
+        ]
+
+    inputs = [
+        self_contained(node) for node in statement.inputs if not isinstance(plain(node), Text)
+    ]
+    return json.dumps([statement.kind.value, inputs, block(statement.block)])
 
 
 class Keys:
@@ -63,6 +78,31 @@ class Keys:
         plan = self.plan
         keys = [[name, self.of(name)] for name in (*plan.datasets, *plan.steps)]
         return digest([plan.title, identity(plan.goal), keys, versions()])[:16]
+
+    def causes(self, name: str) -> dict[str, str]:
+        """Hashes that tell a change of the spec from one of the data. Paths are of the data."""
+        names = self._behind(name)
+        statements = [s for s in self.plan.program.statements if s.name and s.name.value in names]
+        inputs = [i for n in names if n in self.plan.datasets for i in self.plan.datasets[n].inputs]
+        earlier = [id for n in names if n in self.plan.steps for id in self.plan.steps[n].reports]
+        return {
+            "spec": digest(sorted(map(_written, statements)))[:16],
+            "data": digest([sorted((i.name, i.fingerprint) for i in inputs), sorted(earlier)])[:16],
+        }
+
+    def _behind(self, name: str) -> set[str]:
+        found, waiting = set[str](), [name]
+        while waiting:
+            if (name := waiting.pop()) in found:
+                continue
+            found.add(name)
+            if step := self.plan.steps.get(name):
+                waiting += [step.data.name, *step.data.needs, *step.needs]
+            elif data := self.plan.datasets.get(name):
+                waiting += data.needs
+            elif "." in name:
+                waiting.append(name.rpartition(".")[0])
+        return found
 
     def _step(self, step: Step) -> str:
         plugin = [step.plugin.name, registry.package(Analysis, step.plugin.name)]

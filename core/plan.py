@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -49,6 +50,8 @@ class Step:
     """Both are filled by the run."""
     needs: Sequence[str] = ()
     """The data sets and analyses that its settings name."""
+    reports: Sequence[str] = ()
+    """The ids of the earlier reports that it reads."""
     tables: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     """Filled by the run."""
 
@@ -63,3 +66,14 @@ class Plan:
     datasets: dict[str, Dataset] = field(default_factory=dict)
     steps: dict[str, Step] = field(default_factory=dict)
     warnings: list[Diagnostic] = field(default_factory=list)
+    earlier: dict[str, str | None] = field(default_factory=dict)
+    """The id of each report that it reads, by what it asked for."""
+    files: dict[Path, tuple[int, int] | None] = field(default_factory=dict)
+    """The state of each input file before it was read."""
+
+    def changed_files(self) -> list[Path]:
+        return [path for path, state in self.files.items() if state_of(path) != state]
+
+
+def state_of(path: Path) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None

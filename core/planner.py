@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from reducta.core import registry
+from reducta.core.archive import Archive
+from reducta.core.around import Around
 from reducta.core.data import origins
 from reducta.core.data.dataset import Dataset
 from reducta.core.data.loading import load
@@ -23,15 +24,14 @@ from reducta.core.expressions.operands import flattened, plain
 from reducta.core.failures import blaming
 from reducta.core.outputs import Output
 from reducta.core.overrides import Overrides
-from reducta.core.plan import Goal, Plan, Step
+from reducta.core.plan import Goal, Plan, Step, state_of
 from reducta.core.plugin import Analysis, Source
 from reducta.core.program import Program, expand
-from reducta.core.report import Report, read_report
 from reducta.core.scope import Scope, gather
 from reducta.core.settings.binding import bind
 from reducta.core.view import Data
 from reducta.spec import diagnostics
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Span, fault, suggest
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, fault, suggest
 from reducta.spec.syntax import Broken, Declaration, Name, Node, Param, Setting
 
 MAX_CHAIN = 100
@@ -45,29 +45,20 @@ def planned(
     params: Mapping[str, Any] | None = None,
     frames: Mapping[str, Any] | None = None,
     folder: Path = Path(),
-    stored: Callable[[str], Report] | None = None,
+    archive: Archive | None = None,
 ) -> Iterator[Plan]:
     """The plan of a spec, with its data at hand for as long as the block lasts.
 
-    Paths in `params` are relative to `folder`. `stored` finds an earlier report.
+    Paths in `params` are relative to `folder`. `archive` has the earlier reports.
     """
     program = expand(source, Overrides(params or {}, folder))
-    planner = _Planner(program, frames or {}, program.title or Path(source.name).stem, stored)
-    files = {
-        o.path: _state(o.path)
-        for found in planner.origins.values()
-        for o in found
-        if isinstance(o, Origin) and o.path
-    }
-    with closing(Database(files)) as database:
+    planner = _Planner(program, frames or {}, program.title or Path(source.name).stem, archive)
+    found = (o for own in planner.origins.values() for o in own if isinstance(o, Origin))
+    planner.plan.files = {origin.path: state_of(origin.path) for origin in found if origin.path}
+    with closing(Database(planner.plan.files)) as database:
         yield planner.plan_all(database)
-    for path, state in files.items():
-        if _state(path) != state:
-            raise fault(Code.FILE, f"{path.name} changed while it was read", help="run again")
-
-
-def _state(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_mtime_ns, path.stat().st_size) if path.exists() else None
+    for path in planner.plan.changed_files():
+        raise fault(Code.FILE, f"{path.name} changed while it was read", help="run again")
 
 
 class _Planner:
@@ -76,9 +67,9 @@ class _Planner:
         program: Program,
         frames: Mapping[str, Any],
         title: str,
-        stored: Callable[[str], Report] | None,
+        archive: Archive | None,
     ) -> None:
-        self.stored = stored
+        self.archive = archive
         self.program, self.frames, self.plan = program, frames, Plan(program, title)
         self.problems = program.problems
         self.statements: dict[str, Declaration] = {}
@@ -290,7 +281,7 @@ class _Planner:
                     DataSettings(),
                 )
             )
-        around = _Surroundings(self)
+        around = Around(self.lookup, self.analysis, self.plan, self.archive)
         scope = Scope(data.schema if data else None, data, self.problems, around=around)
         settings = bind(plugin.settings, statement.block, statement.kind, scope)
         if data is None:
@@ -316,31 +307,5 @@ class _Planner:
             skipped,
             idle,
             around.needs,
+            around.reports,
         )
-
-
-@dataclass
-class _Surroundings:
-    planner: _Planner
-    needs: list[str] = field(default_factory=list)
-
-    def data(self, name: Node) -> Dataset:
-        found = self.planner.lookup(name)
-        self.needs.append(found.name)
-        return found
-
-    def analysis(self, name: Node) -> Step:
-        found = self.planner.analysis(name)
-        self.needs.append(found.name)
-        return found
-
-    def report(self, reference: str, span: Span) -> Report:
-        path = span.source.folder / reference
-        if os.path.isfile(path):
-            return read_report(path, span)
-        if path.suffix.lower() == ".json":
-            raise fault(Code.FILE, f'the file "{reference}" does not exist', span)
-        if self.planner.stored is None:
-            raise fault(Code.CALL, f"there is no store to find the report `{reference}` in", span)
-        with blaming(span):
-            return self.planner.stored(reference)

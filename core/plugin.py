@@ -59,6 +59,8 @@ class Analysis(Plugin[Callable[["Data", Any], Result]]):
     """The SQL that it stands on, for `explain` and the report."""
     all_parts: bool = False
     """Whether it gets all the parts at once, and not each in turn."""
+    gate: bool = False
+    """Whether it checks something, and so is a test to a pipeline."""
 
 
 @dataclass(frozen=True, kw_only=True)

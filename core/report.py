@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from reducta.core.result import Chart, Direction
+from reducta.core.data.parts import Part
+from reducta.core.result import Chart, Direction, Mark, Watch
 from reducta.core.terms import Type
 from reducta.spec.diagnostics import Code, Span, fault, suggest
 
@@ -30,6 +32,7 @@ class ColumnLayout(_Value):
     extra: bool = False
     brief: bool = True
     aside: bool = False
+    marks: Mark | None = None
 
 
 class Layout(_Value):
@@ -41,6 +44,7 @@ class Layout(_Value):
     part: list[str]
     """The columns that name the part."""
     detail: bool
+    watch: Watch | None = None
 
 
 class AnalysisReport(_Value):
@@ -48,6 +52,13 @@ class AnalysisReport(_Value):
     on: str
     key: str
     """A hash of all that decides this analysis."""
+    causes: dict[str, str] = {}
+    """A hash each of the `spec` and of the `data` that it stands on."""
+    file: str = ""
+    line: int = 0
+    """Its place in the spec."""
+    gate: bool = False
+    """Whether it checks something, as `expect` does."""
     passed: bool
     blocking: bool
     """Whether not passing fails the run."""
@@ -62,6 +73,17 @@ class AnalysisReport(_Value):
 
     def __contains__(self, table: object) -> bool:
         return table in self.tables
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} on {self.on}: {', '.join(self.tables)}>"
+
+    def by_part(self, table: str) -> dict[Part, list[dict[str, Any]]]:
+        """A table's rows. One that is not per part has the single part `all`."""
+        names, found = self.layouts[table].part, dict[Part, list[dict[str, Any]]]()
+        for row in self.tables[table]:
+            part = Part(*(row[name] for name in names)) if names else Part("all")
+            found.setdefault(part, []).append(row)
+        return found
 
     def __getitem__(self, table: str) -> pd.DataFrame:
         """A table as a pandas frame."""
@@ -122,6 +144,14 @@ class Report(_Value):
     specs: list[SpecReport]
     """The spec, and then each file that it uses."""
     versions: dict[str, str]
+    earlier: dict[str, str | None] = {}
+    """The id of each report that it read, by what it asked the store for."""
+
+    display: ClassVar[Callable[[Report], str] | None] = None
+    """Gives its HTML to a notebook. The Python API sets it, since renderers stand above this."""
+
+    def _repr_html_(self) -> str | None:
+        return Report.display(self) if Report.display else None
 
     def __getitem__(self, analysis: str) -> AnalysisReport:
         if analysis not in self.analyses:

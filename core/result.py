@@ -8,10 +8,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from reducta.core.terms import Term, Type, label
+from reducta.core.terms import Role, Term, Type, label
 
 Row = Mapping[str, Any]
 Direction = Literal["high", "low"]
+Mark = Literal["id", "flag", "score", "reason"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Column:
     """The values that it can take, against which a later condition is checked."""
     like: Term | None = None
     """The input column that it copies, whose declared values and lineage carry over."""
+    marks: Mark | None = None
+    """What it is to a tool that lists records: their id, or whether and why each is flagged."""
     describes: bool = False
     """Whether a number is part of what its row is, such as an argument, and is no measure."""
     parts: Mapping[str, Mapping[str, Any]] | None = None
@@ -51,7 +54,7 @@ class Column:
 
     @classmethod
     def of(cls, term: Term) -> Column:
-        return cls(term.type, term.whole, like=term)
+        return cls(term.type, term.whole, like=term, marks="id" if term.role is Role.ID else None)
 
 
 TEXT = Column(Type.TEXT)
@@ -62,6 +65,25 @@ COUNT = Column(Type.NUMBER, whole=True)
 NUMBER = Column(Type.NUMBER)
 HIGHER = Column(Type.NUMBER, best="high")
 LOWER = Column(Type.NUMBER, best="low")
+
+
+class Watch(BaseModel):
+    """How `diff` speaks of a table's rows. Noise is judged on the first of the measures."""
+
+    noun: str
+    """What a row is, such as `rule`."""
+    measures: list[str] = []
+    called: str | None = None
+    """How a row is named to a reader, if not by its key: `{index} of {technique}`."""
+    low: str | None = None
+    high: str | None = None
+    """The ends of its interval."""
+    error: str | None = None
+    """Or its standard error."""
+    n: str | None = None
+    """Or, of a share, the count that it is a share of."""
+    best: str | None = None
+    """The column that says which way it is better, where that differs by row."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +98,8 @@ class Table:
     """Whether it starts with `project` and, where parts have one, `release`."""
     detail: bool = False
     """Whether it is raw material, which the terminal only mentions."""
+    watch: Watch | None = None
+    """Makes `diff` follow it. Of a kind that watches no table, `diff` follows the main ones."""
 
 
 class Series(BaseModel):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from concurrent.futures import ThreadPoolExecutor
+import os
 from dataclasses import replace
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from reducta.core import report, sql
+from reducta.core.archive import Cache, Finished
 from reducta.core.data.dataset import Dataset
 from reducta.core.expressions.operands import plain
 from reducta.core.failures import blaming
@@ -19,20 +20,38 @@ from reducta.core.view import Data
 from reducta.spec.diagnostics import Code, fault
 
 
-def run_plan(plan: Plan, tasks: Tasks) -> report.Report:
-    inputs = [found for data in plan.datasets.values() for found in data.inputs]
-    with ThreadPoolExecutor(1) as beside:
-        hashing = beside.submit(lambda: [found.fingerprint for found in inputs])
-        done = {name: _run(step, tasks) for name, step in plan.steps.items()}
-        try:
-            hashing.result()
-        except OSError as error:
-            raise fault(Code.FILE, f"{error.filename} went away while it was read") from error
-    keys = Keys(plan)
-    analyses = {name: a.model_copy(update={"key": keys.of(name)[:16]}) for name, a in done.items()}
+def run_plan(plan: Plan, tasks: Tasks, cache: Cache | None = None) -> report.Report:
+    keys, analyses = Keys(plan), {}
+    try:
+        id = keys.report()
+    except OSError as error:
+        raise fault(Code.FILE, f"{error.filename} went away while it was read") from error
+    for name, step in plan.steps.items():
+        key = keys.of(name)[:16]
+        if finished := cache and cache.recall(key):
+            step.skipped.update(finished.skipped)
+            step.idle.update(finished.idle)
+        else:
+            analysis = _run(step, tasks)
+            finished = Finished(
+                analysis=analysis, skipped=[*step.skipped.items()], idle=[*step.idle]
+            )
+            if cache and not plan.changed_files():
+                cache.remember(key, finished)
+        with blaming(step.span, f"the {step.plugin.name} `{name}`"):
+            for table, output in step.outputs.items():
+                output.fill(finished.analysis.tables[table])
+        step.tables.update(finished.analysis.tables)
+        place = {
+            "key": key,
+            "causes": keys.causes(name),
+            "file": _file(step),
+            "line": step.span.line,
+        }
+        analyses[name] = finished.analysis.model_copy(update=place)
     sources = {(PurePath(source.name).name, source.text): None for source in plan.program.prefixes}
     return report.Report(
-        id=keys.report(),
+        id=id,
         title=plan.title,
         passed=all(analysis.passed or not analysis.blocking for analysis in analyses.values()),
         goal=plan.goal.model_dump(exclude_defaults=True),
@@ -42,7 +61,16 @@ def run_plan(plan: Plan, tasks: Tasks) -> report.Report:
         params={name: plain(value).text for name, value in plan.program.params.items()},
         specs=[report.SpecReport(name=name, text=text) for name, text in sources],
         versions=versions(),
+        earlier=plan.earlier,
     )
+
+
+def _file(step: Step) -> str:
+    """The spec's path from the current folder, or else its name: a report holds no other folder."""
+    source = step.span.source
+    path = (source.folder / PurePath(source.name).name).absolute()
+    within = path.is_relative_to(Path.cwd()) and not source.name.startswith("std:")
+    return PurePath(os.path.relpath(path)).as_posix() if within else PurePath(source.name).name
 
 
 def _run(step: Step, tasks: Tasks) -> report.AnalysisReport:
@@ -57,13 +85,11 @@ def _run(step: Step, tasks: Tasks) -> report.AnalysisReport:
         if unknown := result.tables.keys() - step.outputs.keys():
             raise ValueError(f"it gave tables that it does not declare: {sorted(unknown)}")
         tables = {name: o.rows(result.tables.get(name, ())) for name, o in step.outputs.items()}
-        for name, output in step.outputs.items():
-            output.fill(tables[name])
-        step.tables.update(tables)
     return report.AnalysisReport(
         kind=plugin.name,
         on=", ".join(step.data.needs) if step.data.name.endswith(": input") else step.data.name,
         key="",
+        gate=plugin.gate,
         passed=result.passed,
         blocking=result.blocking,
         findings=result.findings,
@@ -88,6 +114,7 @@ def layout_of(output: Output) -> report.Layout:
         key=[*part, *(names[own] for own in output.table.key)],
         part=part,
         detail=output.table.detail,
+        watch=output.table.watch,
     )
 
 

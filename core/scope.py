@@ -29,6 +29,8 @@ class Surroundings(Protocol):
     def report(self, reference: str, span: Span) -> Report:
         """A JSON report's path, or a report in the store."""
 
+    def previous(self, analysis: str, table: str, label: str | None) -> Report | None: ...
+
 
 @dataclass(frozen=True)
 class Scope:

@@ -1,11 +1,13 @@
 """Writes the reference pages from the plugins' own declarations: `make docs`."""
 
+import json
 from pathlib import Path
 
 from reducta.core import registry
 from reducta.core.data.options import DataSettings
 from reducta.core.plan import Goal
 from reducta.core.plugin import ROLES, Analysis, Source
+from reducta.core.report import Report
 from reducta.reports import reference
 
 NOTICE = "<!-- Written by `make docs` from the code. Edit the code, not this page. -->"
@@ -51,10 +53,10 @@ def pages():
         ],
     }
     folder = Path(__file__).parent / "reference"
-    return {
-        folder / f"{name}.md": "\n\n".join([NOTICE, *parts]) + "\n"
-        for name, parts in sections.items()
-    }
+    texts = {f"{name}.md": "\n\n".join([NOTICE, *parts]) for name, parts in sections.items()}
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    texts["report.schema.json"] = json.dumps(dialect | Report.model_json_schema(), indent=1)
+    return {folder / name: f"{text}\n" for name, text in texts.items()}
 
 
 if __name__ == "__main__":

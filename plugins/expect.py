@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Literal
 
@@ -19,7 +19,7 @@ from reducta.spec.syntax import Call, Node, Operation, Setting
 
 @dataclass(frozen=True)
 class Claim(Bound):
-    """A condition, and the aggregates in it, whose values explain a failure."""
+    """A condition, and the aggregates or earlier values in it, whose values explain a failure."""
 
     term: Term
     figures: Sequence[Term]
@@ -32,14 +32,22 @@ class Claim(Bound):
         return self.term
 
 
+def _calls(node: Node) -> Iterator[Call]:
+    """The outermost aggregates and earlier values."""
+    name = node.name.lower() if isinstance(node, Call) else ""
+    if isinstance(node, Call) and (name not in FUNCTIONS or FUNCTIONS[name].aggregate):
+        yield node
+    else:
+        yield from (call for child in node.children() for call in _calls(child))
+
+
 def _claims(setting: Setting, scope: Scope) -> list[Claim]:
     def claim(node: Node) -> Claim:
         term = compile_condition(node, scope, aggregates=True)
-        calls = [
-            n for n in node.walk() if isinstance(n, Call) and FUNCTIONS[n.name.lower()].aggregate
-        ]
-        figures = {call.text: compile_term(call, scope, aggregates=True) for call in calls}
-        return Claim(term, list(figures.values()))
+        figures = {call.text: compile_term(call, scope, aggregates=True) for call in _calls(node)}
+        return Claim(
+            term, [found for found in figures.values() if found.aggregate == term.aggregate]
+        )
 
     return gather(claim, flattened(setting.values))
 
@@ -87,14 +95,18 @@ def _carried(data: Data, settings: Settings) -> dict[str, Term]:
     first = next((column for column in columns if column.type is api.Type.TEXT), None)
     columns.sort(key=lambda c: (c not in data.ids and c is not first, c.key not in used))
     taken = {*FAILURES.columns, *(column.name for column in columns)}
-    return {free_name(c.name, taken) if c.name in FAILURES.columns else c.name: c for c in columns}
+    own = {free_name(c.name, taken) if c.name in FAILURES.columns else c.name: c for c in columns}
+    earlier = [
+        term for claim in settings.that if not claim.term.aggregate for term in claim.figures
+    ]
+    return own | {term.name: term for term in earlier}
 
 
 def _tables(data: Data, settings: Settings) -> dict[str, Table]:
     used = {key for claim in settings.that for key in claim.term.reads}
     carried = {
         name: replace(
-            Column.of(term), extra=at > 0 and term.key not in used and term not in data.ids
+            Column.of(term), extra=at > 0 and term.key not in {*used, None} and term not in data.ids
         )
         for at, (name, term) in enumerate(_carried(data, settings).items())
     }
@@ -121,6 +133,7 @@ def _query(data: Data, settings: Settings, claim: Claim) -> sql.Query:
     shape=_tables,
     queries=lambda data, settings: [_query(data, settings, claim) for claim in settings.that],
     all_parts=True,
+    gate=True,
 )
 def expect(data: Data, settings: Settings) -> Result:
     """Checks conditions on data or on results. A failure makes the run exit with 1.
@@ -178,7 +191,14 @@ def _on_rows(
         for project, release, row, holds, *values in data.rows(_query(data, settings, claim))
     ]
     rows = counted(total, "row")
-    return failures, f"broken on {len(failures):,} of {rows}" if failures else f"{rows} checked"
+    if not failures:
+        return [], f"{rows} checked"
+    unknown = sum(failure["reason"] != "false" for failure in failures)
+    return (
+        failures,
+        f"broken on {len(failures):,} of {rows}"
+        + f", {unknown:,} for a missing value" * bool(unknown),
+    )
 
 
 def _on_groups(

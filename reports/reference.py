@@ -8,6 +8,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from reducta.core import registry
+from reducta.core.expressions import previous
 from reducta.core.expressions.functions import FUNCTIONS
 from reducta.core.plugin import ROLES, Analysis, Index, Plugin, Source
 from reducta.core.settings import model as models
@@ -77,7 +78,10 @@ def _default(info: FieldInfo) -> str:
 
 def functions_table(aggregates: bool) -> str:
     found = [function for function in FUNCTIONS.values() if function.aggregate == aggregates]
-    return _table(("function", "gives"), [(f"`{f.name}({f.arguments})`", f.doc) for f in found])
+    rows = [(f"`{f.name}({f.arguments})`", f.doc) for f in found]
+    return _table(
+        ("function", "gives"), rows + [(f"`{previous.FORM}`", previous.DOC)] * (not aggregates)
+    )
 
 
 def _table(names: Sequence[str], rows: Iterable[Sequence[str]]) -> str:

@@ -16,7 +16,7 @@ from rich.text import Text
 from reducta.core.report import AnalysisReport, ColumnLayout, Layout, Report
 from reducta.core.wording import counted
 from reducta.reports import cells
-from reducta.reports.store import Version
+from reducta.reports.log import Version
 from reducta.spec.diagnostics import WIDTH, listed, printable
 
 MOST_ROWS = 15
@@ -49,12 +49,13 @@ def render_history(versions: Sequence[Version], width: int = WIDTH, colour: bool
             f"{v.last_run.astimezone():%Y-%m-%d %H:%M}",
             str(v.runs),
             "passed" if v.passed else "failed",
+            ", ".join(v.labels),
             v.spec,
             v.title,
         ]
         for v in versions
     ]
-    names = ["report", "last run", "runs", "result", "spec", "title"]
+    names = ["report", "last run", "runs", "result", "labels", "spec", "title"]
     return draw([grid(names, rows, [name == "runs" for name in names], width)], width, colour)
 
 

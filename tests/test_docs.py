@@ -73,4 +73,10 @@ def test_the_wheel_lists_every_package():
         for top in ("spec", "core", "plugins", "reports")
         for path in (ROOT / top).rglob("*.py")
     }
-    assert set(listed) == {"reducta", *folders}
+    assert set(listed) == {
+        "reducta",
+        "reducta.commands",
+        "reducta.lsp",
+        "reducta.service",
+        *folders,
+    }

@@ -96,7 +96,9 @@ def subsets(data: Dataset, setting: Setting, scope: Scope) -> Dataset:
         ]
 
     in_none = sql.negate(sql.call("coalesce", sql.any_of(conditions), sql.literal(False)))
-    return data.step("subsets", sql.stacked(queries), find_parts=find_parts, overlapping=True).tally(
+    return data.step(
+        "subsets", sql.stacked(queries), find_parts=find_parts, overlapping=True
+    ).tally(
         sql.select([sql.count(in_none)], data.relation),
         lambda rows: f"the subsets leave out {counted(rows, 'row')}",
     )

@@ -94,3 +94,17 @@ def in_order(parts: Iterable[Part], declared: Sequence[str] = ()) -> list[Part]:
     placed, unplaced = in_version_order([p.release for p in unique if p.release], declared)
     releases = {name: at for at, name in enumerate([None, *placed, *unplaced])}
     return sorted(unique, key=lambda part: (projects[part.project], releases[part.release]))
+
+
+def counterparts(before: Sequence[Part], now: Sequence[Part]) -> dict[Part, Part]:
+    """For each part, the earlier one to compare it with: itself, or its project's last release.
+
+    Where each side has one project, it is the same one, whatever its file is now called.
+    """
+    lone = len({part.project for part in before}) == len({part.project for part in now}) == 1
+    found = {}
+    for part in now:
+        own = [old for old in before if lone or old.project == part.project]
+        if own:
+            found[part] = next((old for old in own if old.release == part.release), own[-1])
+    return found

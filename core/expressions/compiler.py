@@ -17,6 +17,7 @@ from reducta.core.expressions.operands import (
     flattened,
     plain,
 )
+from reducta.core.expressions.previous import previous
 from reducta.core.scope import Scope, gather
 from reducta.core.terms import Term, Type
 from reducta.spec import syntax
@@ -90,6 +91,8 @@ def check_unshadowed(param: Param, scope: Scope) -> None:
 
 
 def _call(node: Call, scope: Scope) -> Term:
+    if node.name.lower() == "previous":
+        return previous(node, scope, _term)
     function = FUNCTIONS.get(node.name.lower())
     arguments = flattened(node.arguments)
     if function is None:

@@ -122,7 +122,8 @@ def of_part(within: Within, records: Sequence[Row] | None, repeats: int) -> Tabl
 
 
 def _intervals(trial: Trial, within: Within) -> Iterator[Row]:
-    for index, values in trial.averaged.items():
+    for found in trial.indices:
+        index, values = found.label, trial.averaged[found.label]
         undefined = sum(isinstance(value, Undefined) for value in values)
         yield {
             "technique": trial.name,
@@ -131,6 +132,7 @@ def _intervals(trial: Trial, within: Within) -> Iterator[Row]:
             **_ends(within.intervals[trial.name][index]),
             "defined": len(values) - undefined,
             "undefined": undefined,
+            "better": found.plugin.best,
         }
 
 

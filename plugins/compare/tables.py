@@ -87,7 +87,14 @@ TABLES = {
     "intervals": _detail(
         "Each index with its interval, and on how many of the folds or repeats that it averages it "
         "is `defined` and `undefined`.",
-        {**_WHICH, "index": TEXT, **_VALUE, "defined": COUNT, "undefined": COUNT},
+        {
+            **_WHICH,
+            "index": TEXT,
+            **_VALUE,
+            "defined": COUNT,
+            "undefined": COUNT,
+            "better": api.EXTRA_TEXT,
+        },
         "technique",
         "index",
     ),
@@ -140,6 +147,19 @@ TABLES = {
     "left_out": api.LEFT_OUT,
 }
 
+_WATCHED = {
+    "best": api.Watch(noun="winner", measures=["technique"]),
+    "intervals": api.Watch(
+        noun="index",
+        measures=["value"],
+        called="{index} of {technique}",
+        low="low",
+        high="high",
+        best="better",
+    ),
+    "agreement": api.Watch(noun="factor"),
+}
+
 
 def technique_parts(settings: Settings) -> dict[str, dict[str, Any]]:
     described = (TABLES[name].columns for name in ("indices", "overall", "folds"))
@@ -169,6 +189,11 @@ def shaped(data: api.Data, settings: Settings) -> dict[str, Table]:
     minor = ["indices", "ranking", "baselines"] if several else ["overall"]
     minor += ["agreement"] * (several or len(names) > MOST_AGREEING)
     return {
-        name: replace(t, columns=columns.get(name, t.columns), detail=t.detail or name in minor)
+        name: replace(
+            t,
+            columns=columns.get(name, t.columns),
+            detail=t.detail or name in minor,
+            watch=_WATCHED.get(name),
+        )
         for name, t in TABLES.items()
     }

@@ -33,7 +33,8 @@ def _items(doc: str, *sides: str) -> Table:
         "verdict": replace(TEXT, aside=True),
         "sql": EXTRA_TEXT,
     }
-    return Table(doc, columns, key=("key",))
+    watch = api.Watch(noun="item", measures=["observed"], n="n")
+    return Table(doc, columns, key=("key",), watch=watch)
 
 
 TABLES = {

@@ -86,6 +86,7 @@ TABLES = {
             "df": replace(COUNT, extra=True),
         },
         key=("term", "level"),
+        watch=api.Watch(noun="term", measures=["estimate"], error="std_error"),
     ),
     "fit": Table(
         "`r2` is McFadden's. `g` and `p` test the model against the intercept alone.",
@@ -100,6 +101,7 @@ TABLES = {
             "p": NUMBER,
             "firth": FLAG,
         },
+        watch=api.Watch(noun="fit", measures=["r2"]),
     ),
     "indices": Table(
         "The model on its own training rows, which flatters it; `compare` validates. "

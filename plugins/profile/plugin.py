@@ -46,6 +46,7 @@ TABLES = {
             "conflicts": COUNT,
             "incomplete": COUNT,
         },
+        watch=api.Watch(noun="summary", measures=["rows", "columns", "duplicates", "conflicts"]),
     ),
     "problems": Table(
         "What would spoil an analysis, the gravest first.",
@@ -57,6 +58,7 @@ TABLES = {
             "detail": TEXT,
         },
         key=("problem", "column"),
+        watch=api.Watch(noun="problem"),
     ),
     "columns": Table(
         "Each column. `missing` counts rows; `first` and `last` are for dates.",
@@ -75,6 +77,7 @@ TABLES = {
             "last": api.EXTRA_TEXT,
         },
         key=("column",),
+        watch=api.Watch(noun="column", measures=["type"]),
     ),
     "distributions": Table(
         "Each column's commonest values, its ten equal ranges, or its years.",

@@ -88,6 +88,7 @@ TABLES = {
         "up. They are `reliable` only if the model is apt; `outside` marks an extrapolation.",
         {"row": COUNT, "source": TEXT, **PREDICTION},
         key=("source", "row"),
+        watch=api.Watch(noun="estimate", measures=["estimate"]),
     ),
     "diagnostics": Table(
         "A test for each assumption. The model is apt if none that `decides` fails.",
@@ -132,6 +133,7 @@ TABLES = {
             "vif": _SPARE,
         },
         key=("term", "level"),
+        watch=api.Watch(noun="term", measures=["estimate"], error="std_error"),
     ),
     "terms": Table(
         "Each term as a whole, by the partial F test of leaving it out. `vif` is the largest "
@@ -158,6 +160,7 @@ TABLES = {
             **dict.fromkeys(("smearing", "smearing_normal"), _SPARE),
             **dict.fromkeys(("box_cox", "box_cox_low", "box_cox_high"), _SPARE),
         },
+        watch=api.Watch(noun="fit", measures=["r2", "apt"]),
     ),
     "outliers": Table(
         "The rows with a deleted residual beyond 3, a leverage above 2p/n or a Cook's distance "

@@ -93,6 +93,7 @@ TABLES = {
             "rules": COUNT,
             "complete": FLAG,
         },
+        watch=api.Watch(noun="summary", measures=["quality"]),
     ),
     "cuts": Table(
         "The cuts of each amount.",
@@ -116,12 +117,14 @@ TABLES = {
         "Minimal sets of attributes that classify as well as all do, shortest first.",
         {"size": COUNT, "attributes": NAMES},
         key=("attributes",),
+        watch=api.Watch(noun="reduct"),
     ),
     "core": Table(
         "The attributes that every reduct holds.",
         {"attribute": TEXT},
         key=("attribute",),
         detail=True,
+        watch=api.Watch(noun="core attribute"),
     ),
     "rules": Table(
         "The strongest first. `support` is the absolute strength: the rows matched, by weight. "
@@ -139,6 +142,12 @@ TABLES = {
             "sql": EXTRA_TEXT,
         },
         key=("rule",),
+        watch=api.Watch(
+            noun="rule",
+            measures=["confidence", "strength", "decision"],
+            called="{rule} => {decision}",
+            n="rows",
+        ),
     ),
     "approximate": Table(
         "Each class of each approximate rule.",

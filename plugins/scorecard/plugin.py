@@ -27,6 +27,7 @@ TABLES = {
         "The card. `support` is the training rows that meet the condition.",
         {"condition": TEXT, "points": COUNT, "support": COUNT, "sql": EXTRA_TEXT},
         key=("condition",),
+        watch=api.Watch(noun="condition", measures=["points"]),
     ),
     "risks": Table(
         "Each total that the points can make. `risk` is the card's probability of a fault; `rows` "

@@ -73,6 +73,7 @@ TABLES = {
         "as high for its number of rows.",
         {"treatment": TEXT, **_FIGURES, "size": replace(COUNT, extra=True), "sql": EXTRA_TEXT},
         key=("treatment",),
+        watch=api.Watch(noun="treatment", measures=["worth"]),
     ),
     "stability": Table(
         "`runs` counts the 90% samples in which a treatment is among the top, or a single test is "

@@ -125,7 +125,13 @@ class Settings(api.Settings):
         return {free_name(term.name, SCORED): term for term in found}
 
 
-SCORED = {"row": COUNT, "score": NUMBER, "predicted": COUNT, "rank": COUNT, "reason": TEXT}
+SCORED = {
+    "row": COUNT,
+    "score": replace(NUMBER, marks="score"),
+    "predicted": replace(COUNT, marks="flag"),
+    "rank": COUNT,
+    "reason": replace(TEXT, marks="reason"),
+}
 
 TABLES = {
     "highest": Table("The rows with the highest scores.", SCORED, key=("row",)),
@@ -150,6 +156,7 @@ TABLES = {
             "kept": TEXT,
         },
         key=("technique",),
+        watch=api.Watch(noun="model", measures=["expected"]),
     ),
     "rules": Table(
         "The model's rules or conditions, where it has any, and how many new rows meet each.",
@@ -164,9 +171,14 @@ def _tables(data: Data, settings: Settings) -> dict[str, Table]:
     if isinstance(settings.origin, Stored):
         for model in settings.origin.found.models[:1]:
             model.inputs.terms(data, model.needed)
-    ids = {name: Column.of(term) for name, term in settings.ids_in(data).items()}
-    columns = {"row": COUNT, **ids, **SCORED, "predicted": NUMBER if settings.amounts else COUNT}
+    ids = {
+        name: replace(Column.of(term), marks="id") for name, term in settings.ids_in(data).items()
+    }
+    columns = {"row": COUNT, **ids, **SCORED} | ({"predicted": NUMBER} if settings.amounts else {})
     scored = {name: replace(TABLES[name], columns=columns) for name in ("highest", "predictions")}
+    if ids:
+        watch = api.Watch(noun="high score", measures=["rank"])
+        scored["highest"] = replace(scored["highest"], key=tuple(ids), watch=watch)
     return TABLES | scored
 
 

@@ -1,0 +1,5 @@
+"""The command `lsp`."""
+
+
+def lsp() -> None:
+    """Run the language server, for an editor."""

@@ -1,0 +1,74 @@
+"""`cache/KEY.json`: each analysis as it finishes, so that no later run computes it again.
+
+Once its report is stored, an entry only points into that. The folder can be deleted at any time.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from reducta.core.archive import Finished
+from reducta.core.data.parts import Part
+from reducta.core.report import AnalysisReport, Report, read_report
+from reducta.reports.files import write_whole
+from reducta.reports.store import Store
+from reducta.spec.diagnostics import ReductaError
+
+
+class Entry(BaseModel):
+    analysis: AnalysisReport | None = None
+    report: str | None = None
+    skipped: list[tuple[Part, str]]
+    idle: list[Part]
+
+
+@dataclass
+class StoreCache:
+    """For one run."""
+
+    store: Store
+    fresh: bool = False
+    """Whether to recall nothing."""
+    reused: set[str] = field(default_factory=set)
+    _seen: dict[str, Finished] = field(default_factory=dict)
+    _pointed: dict[str, str] = field(default_factory=dict)
+    _reports: dict[str, Report] = field(default_factory=dict)
+
+    def recall(self, key: str) -> Finished | None:
+        if self.fresh:
+            return None
+        with suppress(ValidationError, OSError, ReductaError):
+            entry = Entry.model_validate_json(self._path(key).read_bytes())
+            if analysis := self._within(entry.report, key) if entry.report else entry.analysis:
+                found = Finished(analysis=analysis, skipped=entry.skipped, idle=entry.idle)
+                self._seen[key], self._pointed[key] = found, entry.report or ""
+                self.reused.add(key)
+                return found
+        return None
+
+    def remember(self, key: str, finished: Finished) -> None:
+        self._seen[key] = finished
+        self._write(key, Entry(**vars(finished)))
+
+    def settle(self, report: Report) -> None:
+        """Point at the report, now that it is stored."""
+        for key, found in self._seen.items():
+            if self._pointed.get(key) != report.id:
+                self._write(key, Entry(report=report.id, skipped=found.skipped, idle=found.idle))
+
+    def _within(self, id: str, key: str) -> AnalysisReport | None:
+        if id not in self._reports:
+            self._reports[id] = read_report(self.store.path(id))
+        return next((each for each in self._reports[id].analyses.values() if each.key == key), None)
+
+    def _write(self, key: str, entry: Entry) -> None:
+        """A full disk costs the entry, and not the run."""
+        with suppress(ReductaError):
+            write_whole(self._path(key), entry.model_dump_json())
+
+    def _path(self, key: str) -> Path:
+        return self.store.folder / "cache" / f"{key}.json"

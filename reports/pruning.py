@@ -1,0 +1,57 @@
+"""Removes old reports from a store, on request."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from pydantic import ValidationError
+
+from reducta.reports.cache import Entry
+from reducta.reports.log import Version
+from reducta.reports.store import Store
+from reducta.spec.diagnostics import Code, fault
+
+ABANDONED_SECONDS = 24 * 3600
+
+
+def prunable(store: Store, keep: int | None, days: float | None) -> list[Version]:
+    """Those beyond the latest `keep` of their title, and not run for `days`.
+
+    Each title's latest stays, as does a labelled report and one that such a report has read.
+    """
+    if keep is None and days is None:
+        raise fault(Code.CALL, "say which reports are old", help="give `--keep` or `--older-than`")
+    versions, seen = store.history(), Counter[str]()
+    since = datetime.now(UTC) - timedelta(days=min(days or 0, 100_000))
+    kept = set[str]()
+    for version in versions:
+        seen[version.title] += 1
+        recent = days is not None and version.last_run >= since
+        if version.labels or recent or seen[version.title] <= max(1, keep or 1):
+            kept.update([version.id, *version.reads])
+    return [version for version in versions if version.id not in kept]
+
+
+def remove(store: Store, versions: list[Version]) -> None:
+    """With their runs, their cache entries, and what killed runs left over a day ago."""
+    gone = {version.id for version in versions}
+    try:
+        for id in gone:
+            store.path(id).unlink(missing_ok=True)
+        ids = set(store.ids())
+        for name, run in store.runs().items():
+            if run.id in gone:
+                (store.folder / "runs" / f"{name}.json").unlink(missing_ok=True)
+        for path in [*store.folder.glob("cache/*.json"), *store.folder.glob("*/.*.tmp")]:
+            report = None
+            with suppress(ValidationError, FileNotFoundError):
+                report = Entry.model_validate_json(path.read_bytes()).report
+            with suppress(FileNotFoundError):
+                stale = time.time() - path.stat().st_mtime > ABANDONED_SECONDS
+                if report not in ids if report else stale:
+                    path.unlink()
+    except OSError as error:
+        raise fault(Code.FILE, f"cannot remove {error.filename}: {error.strerror}") from error
