@@ -6,6 +6,7 @@ Analyses that learn from rows also use `reducta.core.learning`, which loads NumP
 from pydantic import Field
 
 from reducta.core import sql
+from reducta.core.data.origins import Location
 from reducta.core.data.parts import Part
 from reducta.core.data.raw import Field as RawField
 from reducta.core.data.raw import RawTable, Reading
@@ -121,6 +122,7 @@ __all__ = [
     "Folds",
     "Index",
     "Indices",
+    "Location",
     "Metric",
     "Objection",
     "Other",

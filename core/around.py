@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from reducta.core import confines
 from reducta.core.archive import Archive, Wanted
 from reducta.core.data.dataset import Dataset
 from reducta.core.failures import blaming
@@ -37,6 +38,7 @@ class Around:
 
     def report(self, reference: str, span: Span) -> Report:
         path = span.source.folder / reference
+        confines.check_path(path, reference, span)
         if os.path.isfile(path):
             found = read_report(path, span)
         elif path.suffix.lower() == ".json":

@@ -70,6 +70,8 @@ class Source(Plugin[Callable[["Reading", Any], "RawTable"]]):
     role = "source"
     suffixes: tuple[str, ...] = ()
     """The endings of the files that it reads. A source with none reads no file."""
+    keeps_confines: bool = False
+    """Whether one that reads no file asks `core.confines` before it reaches anything."""
 
 
 @dataclass(frozen=True)

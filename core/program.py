@@ -7,10 +7,11 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from reducta.core import confines
 from reducta.core.expressions.operands import plain
 from reducta.core.overrides import Overrides, read_override
 from reducta.spec import syntax
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, fault, suggest
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, Span, fault, suggest
 from reducta.spec.parser import check_depth, parse
 from reducta.spec.reading import read_spec
 from reducta.spec.syntax import Declaration, Name, Node, Param, Setting
@@ -36,6 +37,13 @@ class Program:
         """What a name may mean, from its own file outwards."""
         steps = self.prefixes.get(name.span.source, "").split(".")[:-1]
         return [".".join([*steps[:depth], name.value]) for depth in range(len(steps), -1, -1)]
+
+
+def open_spec(name: str, folder: Path = Path(), span: Span | None = None) -> Source:
+    """A spec file within the confines, or a recipe."""
+    if not name.startswith("std:"):
+        confines.check_path(folder / name, name, span)
+    return read_spec(name, folder, span)
 
 
 def expand(source: Source, overrides: Overrides) -> Program:
@@ -120,7 +128,7 @@ class _File:
                 f"`use` nests deeper than {MAX_USE_DEPTH}, or includes over {MAX_USES:,} files"
             )
             raise fault(Code.LIMIT, message, path.span)
-        source = read_spec(path.value, self.source.folder, path.span)
+        source = open_spec(path.value, self.source.folder, path.span)
         prefix = f"{self.prefix}{statement.alias.value}." if statement.alias else self.prefix
         used = _File(self.program, source, prefix, self.chain)
         if used.chain[-1] in self.chain:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import hashlib
+import os
+import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+if TYPE_CHECKING:
+    from reducta.core.cluster import Cluster
 
 A = TypeVar("A")
 B = TypeVar("B")
@@ -38,12 +43,16 @@ class Tasks:
     jobs: int | None = None
     """The most processes to use; all cores by default."""
     progress: Progress = silent
+    cluster: Cluster | None = None
 
     def map(self, function: Callable[[A], B], items: Sequence[A], label: str) -> list[B]:
         """`function` must be importable, and an item hold only arrays and plain values.
 
         This process starts on the items at once. If they last, workers join in as they get ready.
         """
+        if self.cluster:
+            with self.progress(label, len(items)) as advance:
+                return self.cluster.map(function, items, advance)
         from joblib import cpu_count
         from threadpoolctl import threadpool_limits
 
@@ -51,6 +60,17 @@ class Tasks:
         # One thread a task, since a sum over several rounds differently.
         with self.progress(label, len(items)) as advance, threadpool_limits(1):
             return _Queue(function, items, advance).empty(workers)
+
+
+@contextmanager
+def tasks_on(jobs: int | None, scheduler: str | None, progress: Progress) -> Iterator[Tasks]:
+    if scheduler is None:
+        yield Tasks(jobs, progress)
+        return
+    from reducta.core.cluster import connected
+
+    with connected(scheduler) as cluster:
+        yield Tasks(jobs, progress, cluster)
 
 
 class _Queue(Generic[A, B]):
@@ -95,8 +115,6 @@ class _Queue(Generic[A, B]):
 
     def _feed(self, workers: int) -> None:
         """Keep one worker busy. What it fails to do is done here, where an error can be shown."""
-        from joblib.externals.loky import get_reusable_executor
-
         if self.over.wait(WORTH_WORKERS_SECONDS):
             return
         places: list[int] = []
@@ -105,7 +123,7 @@ class _Queue(Generic[A, B]):
                 with self.changed:
                     if self.over.is_set():
                         return
-                    self.pool = self.pool or get_reusable_executor(workers, timeout=60, env=_ONE)
+                    self.pool = self.pool or _pool(workers)
                     self.busy += 1
                     # The first call has no items: it only lets the worker import its libraries.
                     answer = self.pool.submit(_each, self.function, [self.items[p] for p in places])
@@ -123,6 +141,26 @@ class _Queue(Generic[A, B]):
                 places = [self.waiting.popleft() for _ in range(min(size, len(self.waiting)))]
             if not places:
                 return
+
+
+def _pool(workers: int) -> Any:
+    from joblib.externals.loky import get_reusable_executor
+
+    return get_reusable_executor(
+        workers, timeout=60, env=_ONE, initializer=_follow, initargs=(os.getpid(),)
+    )
+
+
+def _follow(caller: int) -> None:
+    """A worker leaves Ctrl-C to its caller, and ends with it, even if that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == caller:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _each(function: Callable[[A], B], items: Sequence[A]) -> tuple[list[B], float]:

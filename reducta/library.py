@@ -12,15 +12,15 @@ from typing import Any
 
 from reducta.core import explain as explaining
 from reducta.core.planner import planned
+from reducta.core.program import open_spec
 from reducta.core.report import Report
 from reducta.core.runner import run_plan
-from reducta.core.tasks import Progress, Tasks, silent
+from reducta.core.tasks import Progress, silent, tasks_on
 from reducta.reports.cache import StoreCache
 from reducta.reports.formats import render
 from reducta.reports.log import Setup
 from reducta.reports.store import DEFAULT_STORE, Store, check_label
 from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, fault
-from reducta.spec.reading import read_spec
 
 __all__ = ["ReductaError", "Report", "Source", "check", "explain", "render", "run"]
 
@@ -42,6 +42,7 @@ def run(
     labels: Sequence[str] = (),
     fresh: bool = False,
     jobs: int | None = None,
+    scheduler: str | None = None,
     progress: Progress = silent,
     warn: Callable[[Diagnostic], None] = _warn,
     reusing: Callable[[list[str]], None] = lambda _: None,
@@ -50,6 +51,7 @@ def run(
 
     `data` puts a pandas frame, or a dict of frames by project, in place of a data set's sources.
     An analysis that the store has already is not computed again, unless `fresh`.
+    `scheduler` is the address of a Dask cluster, which then does the heavy work.
     A failed expectation shows in `report.passed`; any fault raises `ReductaError`.
     """
     started, labels = datetime.now(UTC), [labels] if isinstance(labels, str) else labels
@@ -68,7 +70,8 @@ def run(
     with planned(source, params, data, archive=kept) as plan:
         for warning in plan.warnings:
             warn(warning)
-        report = run_plan(plan, Tasks(jobs, progress), cache)
+        with tasks_on(jobs, scheduler, progress) as tasks:
+            report = run_plan(plan, tasks, cache)
     if kept and cache:
         reused = [name for name, each in report.analyses.items() if each.key in cache.reused]
         places = {"folder": Path.cwd(), "spec_folder": source.folder.absolute()}
@@ -101,7 +104,7 @@ def explain(
 
 
 def _source(spec: Spec) -> Source:
-    return spec if isinstance(spec, Source) else read_spec(os.fspath(spec))
+    return spec if isinstance(spec, Source) else open_spec(os.fspath(spec))
 
 
 def _in_a_frame(report: Report) -> str:

@@ -34,6 +34,7 @@ class Code(StrEnum):
     BAD_SETTING = "E302"
     FILE = "E401"
     DATA = "E402"
+    CONFINED = "E403"
     PLUGIN = "E501"
     CALL = "E601"
     SUSPECT = "W101"

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from reducta.core import registry
+from reducta.core import confines, registry
 from reducta.core.expressions.operands import flattened, plain
 from reducta.core.plugin import Source
 from reducta.core.scope import Scope, gather
@@ -52,7 +52,10 @@ def _place(setting: Setting, _: Scope) -> Place:
     written, source = str(constant(node)), node.span.source
     # A recipe's own folder holds nobody's data.
     folder = Path() if source.name.startswith("std:") else source.folder
-    return Place(written, folder / os.path.expanduser(written), node.span)
+    path = folder / os.path.expanduser(written)
+    if written:
+        confines.check_path(path, written, node.span)
+    return Place(written, path, node.span)
 
 
 Location = Annotated[Place, Reads(_place, "a path")]
@@ -91,6 +94,8 @@ def _resolve(name: Name, written: Node) -> Sequence[Origin | Name]:
             ]
         case Call():
             source = registry.find(Source, node.name, node.name_span)
+            if not source.suffixes and not source.keeps_confines and confines.current():
+                raise confines.refusal(f"the source `{source.name}`", node.name_span)
             if not source.suffixes:
                 return [Origin(name.value, node.span, source, arguments=node.arguments)]
             if node.arguments and isinstance(first := plain(node.arguments[0]), Text):
@@ -105,8 +110,12 @@ def _resolve(name: Name, written: Node) -> Sequence[Origin | Name]:
 def _paths(node: Text) -> list[Path]:
     folder, written = node.span.source.folder, os.path.expanduser(node.value)
     path = folder / written
+    confines.check_path(path, node.value, node.span)
     if os.path.isfile(path):
         return [path]
+    # `**/..` can climb, though it does not seem to.
+    if confines.guards_files() and glob.has_magic(written) and "**" in written.rpartition("..")[0]:
+        raise confines.outside(node.value, node.span)
     if os.path.isdir(path):
         help = f'name its files, as in "{Path(node.value) / "*.csv"}"'
         raise fault(Code.FILE, f'"{node.value}" is a folder', node.span, help)
@@ -114,11 +123,13 @@ def _paths(node: Text) -> list[Path]:
     # A spreadsheet program keeps a lock file called `~$NAME` beside an open workbook.
     files = [folder / name for name in sorted(names, key=_natural)]
     if files := [file for file in files if file.is_file() and not file.name.startswith("~$")]:
+        for file in files:
+            confines.check_path(file, node.value, node.span)
         return files
     if glob.has_magic(written):
         raise fault(Code.FILE, f'no file matches "{node.value}"', node.span, _RELATIVE)
     nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []
-    help = suggest(path.name, nearby, "") or ""
+    help = suggest(path.name, [name for name in nearby if not name.startswith(".")], "") or ""
     help = help if help.startswith("did") else _RELATIVE
     if node.span.source.name.startswith("std:"):
         help = "tell the recipe where your file is, as in `--set source=PATH`"

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
+from reducta.core import confines
 from reducta.core.expressions.operands import plain
 from reducta.core.scope import Scope
 from reducta.core.settings.binding import constant, single
@@ -40,6 +41,8 @@ def _secret(setting: Setting, _: Scope) -> Secret:
     variable = str(constant(node.arguments[0]))
     if not variable.isidentifier():
         raise fault(Code.BAD_SETTING, "`env` takes the name of a variable", node.span)
+    if (allowed := confines.current()) and variable not in allowed.variables:
+        raise confines.refusal(f"the environment variable {variable}", node.span)
     if not (text := os.environ.get(variable)):
         message = f"the environment variable {variable} is not set"
         raise fault(Code.CALL, message, node.span, f"set it first: `export {variable}=…`")

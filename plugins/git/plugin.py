@@ -8,8 +8,7 @@ from typing import Self
 from pydantic import field_validator, model_validator
 
 from reducta.core import api
-from reducta.core.api import Field, RawTable, Reading
-from reducta.core.data.origins import Location
+from reducta.core.api import Field, Location, RawTable, Reading
 
 FIXES = "fix(es|ed|ing)?|(bug|hot)fix(es)?|bugs?|defects?|crash(es|ed)?|regressions?"
 NOT_FIXES = "typos?|spelling|docs?|docstrings?|documentation|changelog|readme|lint(er|ing)?"
@@ -108,7 +107,7 @@ class Settings(api.Settings):
         return self.given("releases") and self.old is None and self.new is None
 
 
-@api.source("git", Settings)
+@api.source("git", Settings, keeps_confines=True)
 def git(reading: Reading, settings: Settings) -> RawTable:
     """Mines a repository: `git("path", old: "v1", new: "v2")` or `git("path", releases: "v*")`.
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote_plus
 
+from reducta.core import confines
 from reducta.core.api import Address, Field, RawTable, Reading, Secret, Settings, listed, source
 from reducta.plugins.sources.values import table_of
 from reducta.spec.diagnostics import suggest
@@ -30,13 +31,14 @@ class Query(Settings):
     query: str = Field(description="One `select`, in the database's own SQL.")
 
 
-@source("sql", Query)
+@source("sql", Query, keeps_confines=True)
 def query(reading: Reading, settings: Query) -> RawTable:
     """A query on SQLite or PostgreSQL: `sql(env("DB_URL"), "select …")`.
 
     The session is read-only. The address reaches no report or message; the report's id covers the
     rows, so give the query an `order by`. PostgreSQL needs the extra `reducta[postgres]`.
     """
+    _check_confines(settings.url)
     url = _url(settings.url, reading)
     if url.get_backend_name() == "sqlite":
         engine = _sqlite(settings.url.folder / (url.database or ""))
@@ -79,6 +81,18 @@ def file(reading: Reading, settings: File) -> RawTable:
 
     table = _fetch(_sqlite(reading.file), lambda c: settings.query or whole_table(c), reading, [])
     return replace(table, whole_file=False)
+
+
+def _check_confines(secret: Secret) -> None:
+    """An address from the environment is one that was allowed by its variable."""
+    allowed = confines.current()
+    if allowed is None or secret.variable or secret.text in allowed.databases:
+        return
+    scheme, separated, rest = secret.text.partition(":///")
+    file = rest if separated and scheme == "sqlite" else secret.text
+    if re.search("://|[?%]", file):
+        raise confines.refusal("this database", None)
+    confines.check_path(secret.folder / file, file, None)
 
 
 def _url(secret: Secret, reading: Reading) -> URL:

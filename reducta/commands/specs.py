@@ -42,6 +42,9 @@ def run(
         bool, typer.Option("--fresh", help="Compute every analysis, even one that is stored.")
     ] = False,
     jobs: Jobs = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Validate on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Run a spec, store its report and show it."""
     from reducta import library
@@ -56,6 +59,7 @@ def run(
             labels=labels or (),
             fresh=fresh,
             jobs=jobs,
+            scheduler=scheduler,
             progress=progress,
             warn=console.complain,
             reusing=_say_reused,
