@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from reducta.reports.files import write_whole
+from reducta.reports.files import encoded, write_whole
 from reducta.reports.formats import Format, render
 from reducta.spec.diagnostics import WIDTH, Code, Diagnostic, fault
 
@@ -26,10 +26,10 @@ def say(text: str) -> None:
     print(text, file=sys.stderr)
 
 
-def write(text: str) -> None:
+def write(content: str | bytes) -> None:
     """A result for a file or a program: UTF-8, whatever the terminal's encoding."""
     sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode("utf-8", "backslashreplace"))
+    sys.stdout.buffer.write(encoded(content))
     sys.stdout.buffer.flush()
 
 
@@ -49,6 +49,15 @@ def screen() -> tuple[int, bool]:
     return width, console.is_terminal and not console.no_color
 
 
+def check_destination(format: Format | None, out: Path | None) -> None:
+    """Refuse what could not be delivered. It needs no report, so it can come before a long run."""
+    if out and not format:
+        Format.of_file(out)
+    if format is Format.XLSX and not out and sys.stdout.isatty():
+        help = "give `--out report.xlsx`, or send the output to a file or a pipe"
+        raise fault(Code.CALL, "a workbook is binary, and is not written to a terminal", help=help)
+
+
 def deliver(
     report: Report, format: Format | None, out: Path | None, table: str | None = None
 ) -> None:
@@ -56,15 +65,16 @@ def deliver(
     from reducta.reports import terminal
     from reducta.reports.narrowing import narrowed
 
-    report = narrowed(report, table) if table else report
+    check_destination(format, out)
     if format in (None, Format.TERMINAL) and not (format and out):
-        sys.stdout.write(terminal.render(report, *screen(), whole=bool(table and not out)))
+        shown = narrowed(report, table) if table else report
+        sys.stdout.write(terminal.render(shown, *screen(), whole=bool(table and not out)))
     elif format and not out:
-        write(render(report, format))
+        write(render(report, format, table))
     if out:
         _protect(out, report)
         format = format or Format.of_file(out)
-        write_whole(out, render(report, format))
+        write_whole(out, render(report, format, table))
         sys.stdout.flush()
         say(f"Wrote the {format} report to {out.absolute()}")
 

@@ -10,18 +10,22 @@ from pathlib import Path
 from reducta.spec.diagnostics import Code, fault
 
 
-def write_whole(path: Path, text: str) -> None:
+def encoded(content: str | bytes) -> bytes:
+    return content if isinstance(content, bytes) else content.encode("utf-8", "backslashreplace")
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
     """Write beside the file, and then rename. A device or a pipe is written to as it is."""
     try:
         if path.exists() and not path.is_file():
-            path.write_text(text, "utf-8")
+            path.write_bytes(encoded(content))
             return
         real = path.resolve()
         real.parent.mkdir(parents=True, exist_ok=True)
         draft = real.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
-            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-                file.write(text)
+            with draft.open("wb") as file:
+                file.write(encoded(content))
                 file.flush()
                 os.fsync(file.fileno())
             if real.exists():

@@ -16,24 +16,50 @@ class Format(StrEnum):
     TERMINAL = "terminal"
     JSON = "json"
     HTML = "html"
+    MARKDOWN = "markdown"
+    JUNIT = "junit"
+    SARIF = "sarif"
+    XLSX = "xlsx"
     CSV = "csv"
     LATEX = "latex"
+    SQL = "sql"
+    SPEC = "spec"
 
     @classmethod
     def of_file(cls, path: PurePath) -> Format:
-        endings = {".json": cls.JSON, ".html": cls.HTML, ".htm": cls.HTML}
-        endings |= {".csv": cls.CSV, ".tex": cls.LATEX}
-        endings |= dict.fromkeys(("", ".txt", ".log"), cls.TERMINAL)
-        if path.suffix.lower() not in endings:
-            help = "end it in .html, .json, .csv, .tex or .txt, or give `--format`"
+        if path.name.lower().endswith(".sarif.json"):
+            return cls.SARIF
+        if path.suffix.lower() not in _ENDINGS:
+            help = f"end it in {', '.join(filter(None, _ENDINGS))}, or give `--format`"
             raise fault(Code.CALL, f"no format is known for {path.name}", help=help)
-        return endings[path.suffix.lower()]
+        return _ENDINGS[path.suffix.lower()]
 
 
-def render(report: Report, format: Format | str, table: str | None = None) -> str:
-    """`table`, such as `risk.rules`, narrows it to that one; CSV needs one."""
+_ENDINGS = {
+    ".html": Format.HTML,
+    ".htm": Format.HTML,
+    ".json": Format.JSON,
+    ".md": Format.MARKDOWN,
+    ".xml": Format.JUNIT,
+    ".sarif": Format.SARIF,
+    ".xlsx": Format.XLSX,
+    ".csv": Format.CSV,
+    ".tex": Format.LATEX,
+    ".sql": Format.SQL,
+    ".reducta": Format.SPEC,
+    ".txt": Format.TERMINAL,
+    ".log": Format.TERMINAL,
+    "": Format.TERMINAL,
+}
+
+
+def render(report: Report, format: Format | str, table: str | None = None) -> str | bytes:
+    """Text, but bytes for `xlsx`. `table`, such as `risk.rules`, narrows it; CSV needs one."""
     from reducta.reports.narrowing import narrowed, only_table
 
+    if table and format == Format.JUNIT:
+        message = "a JUnit report holds every expectation, and cannot be cut to one table"
+        raise fault(Code.CALL, message, help="leave out `--table`")
     report = narrowed(report, table) if table else report
     match Format(format):
         case Format.CSV:
@@ -50,6 +76,30 @@ def render(report: Report, format: Format | str, table: str | None = None) -> st
             from reducta.reports.html import page
 
             return page.render(report)
+        case Format.MARKDOWN:
+            from reducta.reports import markdown
+
+            return markdown.render(report, whole=bool(table))
+        case Format.JUNIT:
+            from reducta.reports import junit
+
+            return junit.render(report)
+        case Format.SARIF:
+            from reducta.reports import sarif
+
+            return sarif.render(report)
+        case Format.XLSX:
+            from reducta.reports import workbook
+
+            return workbook.render(report)
+        case Format.SQL:
+            from reducta.reports import gates
+
+            return gates.render_sql(report)
+        case Format.SPEC:
+            from reducta.reports import gates
+
+            return gates.render_spec(report)
         case Format.TERMINAL:
             from reducta.reports import terminal
 
