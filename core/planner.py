@@ -52,13 +52,24 @@ def planned(
     Paths in `params` are relative to `folder`. `archive` has the earlier reports.
     """
     program = expand(source, Overrides(params or {}, folder))
-    planner = _Planner(program, frames or {}, program.title or Path(source.name).stem, archive)
+    with drafted(program, frames, program.title or Path(source.name).stem, archive) as plan:
+        if any(problem.is_error for problem in plan.warnings):
+            raise ReductaError(*{problem.render(): problem for problem in plan.warnings}.values())
+        yield plan
+    for path in plan.changed_files():
+        raise fault(Code.FILE, f"{path.name} changed while it was read", help="run again")
+
+
+@contextmanager
+def drafted(
+    program: Program, frames: Mapping[str, Any] | None, title: str, archive: Archive | None
+) -> Iterator[Plan]:
+    """As much of a plan as its faults allow. They are among its `warnings`, so it is not to run."""
+    planner = _Planner(program, frames or {}, title, archive)
     found = (o for own in planner.origins.values() for o in own if isinstance(o, Origin))
     planner.plan.files = {origin.path: state_of(origin.path) for origin in found if origin.path}
     with closing(Database(planner.plan.files)) as database:
         yield planner.plan_all(database)
-    for path in planner.plan.changed_files():
-        raise fault(Code.FILE, f"{path.name} changed while it was read", help="run again")
 
 
 class _Planner:
@@ -91,10 +102,7 @@ class _Planner:
             for data in self.plan.datasets.values():
                 with self._collecting():
                     check_unshadowed(Param(param.span, param.value, value), Scope(data.schema))
-        found = sorted(dict.fromkeys(self.problems), key=self._place)
-        if any(problem.is_error for problem in found):
-            raise ReductaError(*{problem.render(): problem for problem in found}.values())
-        self.plan.warnings = found
+        self.plan.warnings = sorted(dict.fromkeys(self.problems), key=self._place)
         return self.plan
 
     def _place(self, problem: Diagnostic) -> tuple[int, int]:
