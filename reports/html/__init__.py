@@ -1,1 +1,1 @@
-"""A report as one HTML file that needs no network and no script."""
+"""A report as one HTML file that needs no network, and can be read with scripts off."""

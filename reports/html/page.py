@@ -1,54 +1,96 @@
-"""Fills the page's template. Every piece of a report's text is escaped."""
+"""Fills the templates of this folder. Every piece of a report's text is escaped."""
 
 from __future__ import annotations
 
+import base64
+import hashlib
+import shlex
 from functools import cache
+from pathlib import Path
+from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reducta.core.report import Report
-from reducta.core.result import Chart
+from reducta.core.wording import counted
 from reducta.reports import cells
+from reducta.reports.html import text
+from reducta.reports.html.charts import draw
+from reducta.reports.html.outline import RecordsLink, outline
+from reducta.reports.html.parts import Parts
+from reducta.reports.html.sheets import sheet
+from reducta.spec.diagnostics import listed
 
-MOST_ROWS = 500
-MOST_DETAIL_ROWS = 150
-MOST_CHARTS = 12
+_FOLDER = Path(__file__).parent
 
 
-def render(report: Report) -> str:
-    return _template().render(report=report)
+def render(report: Report, records_link: RecordsLink | None = None) -> str:
+    """`records_link(analysis, table, number)` gives the address of the records behind a row.
+
+    It is asked about tables with a column called `sql`. Rows count from 1, as in `risk.rules:3`.
+    """
+    parts = Parts.of(report)
+    sections = outline(report, parts, records_link)
+    return page("report.html", report=report, parts=parts, sections=sections)
+
+
+def page(template_name: str, /, **values: Any) -> str:
+    """Any template of this folder. One that extends `base.html` has the style and the policy."""
+    return _environment().get_template(template_name).render(values)
 
 
 @cache
-def _template() -> Template:
+def policy() -> str:
+    """The Content-Security-Policy: our one style sheet and our one script, and nothing else."""
+    return (
+        f"default-src 'none'; style-src {_hash(_style())}; script-src {_hash(_script())}; "
+        "base-uri 'none'; form-action 'self'"
+    )
+
+
+def _read(*names: str) -> Markup:
+    return Markup("".join((_FOLDER / name).read_text("utf-8") for name in names))
+
+
+def _style() -> Markup:
+    return _read("page.css", "table.css", "chart.css", "print.css")
+
+
+def _script() -> Markup:
+    return _read("page.js")
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _visible(value: object) -> object:
+    return (
+        text.spelled(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+    )
+
+
+@cache
+def _environment() -> Environment:
     environment = Environment(
-        loader=PackageLoader("reducta.reports.html", "."),
+        loader=FileSystemLoader(_FOLDER),
         autoescape=True,
+        finalize=_visible,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        auto_reload=False,
     )
-    environment.filters |= {"prose": _prose, "shown": cells.shown, "svg": _svg}
-    environment.globals |= {
-        "cells": cells,
-        "MOST_ROWS": MOST_ROWS,
-        "MOST_DETAIL_ROWS": MOST_DETAIL_ROWS,
-        "MOST_CHARTS": MOST_CHARTS,
+    environment.filters |= {
+        "breakable": text.breakable,
+        "counted": counted,
+        "listed": listed,
+        "listing": text.listing,
+        "prose": text.prose,
+        "quoted": shlex.quote,
+        "shown": cells.shown,
     }
-    return environment.get_template("report.html")
-
-
-def _prose(text: str) -> Markup:
-    """Text, with what stands in backticks as code."""
-    pieces = text.split("`")
-    if len(pieces) % 2 == 0 or "" in pieces[1::2]:
-        return Markup.escape(text)
-    code = Markup("<code>{}</code>")
-    return Markup().join(code.format(p) if at % 2 else p for at, p in enumerate(pieces))
-
-
-def _svg(chart: Chart, name: str) -> Markup:
-    from reducta.reports.html.charts import svg
-
-    return Markup(svg(chart, name))
+    environment.globals |= {"cells": cells, "draw": draw, "sheet": sheet}
+    environment.globals |= {"POLICY": Markup(policy()), "STYLE": _style(), "SCRIPT": _script()}
+    return environment
