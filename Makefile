@@ -1,6 +1,7 @@
 PYTHON ?= python3
+DATA ?= ../shared/data
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs bench
 
 demo: .venv-demo/installed
 	.venv-demo/bin/reducta run examples/measured/demo.reducta --out .reducta/demo.html
@@ -16,6 +17,10 @@ lint: .venv/installed
 
 docs: .venv/installed
 	.venv/bin/python docs/generate.py
+
+bench: .venv/installed
+	.venv/bin/pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	.venv/bin/python benchmarks/page.py "$(DATA)" "$(WEKA)" $(ONLY)
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

@@ -1,29 +1,57 @@
-"""Times `reducta --help` beside a Python that does nothing.
+"""Times whole commands: `--help`, the example, and the 41 Jureczko releases on one core and two.
 
-python benchmarks/startup.py
+    python benchmarks/startup.py DATA
+
+Each time is a median. A first run has an empty store, and every run writes the HTML report.
 """
 
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
-TARGET_SECONDS = 0.3
+REDUCTA = Path(sys.executable).with_name("reducta")
+EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "risk.reducta"
+
+RELEASES = """
+param source = ""
+data modules from source
+compare techniques on modules { target bug > 0; classifiers %s }
+"""
 
 
-def seconds(*command, runs=15):
+def seconds(*command, runs, folder=None):
     times = []
     for _ in range(runs):
         start = time.perf_counter()
-        subprocess.run(command, check=True, capture_output=True)
+        subprocess.run(command, check=True, capture_output=True, cwd=folder)
         times.append(time.perf_counter() - start)
     return statistics.median(times)
 
 
+def main(data):
+    bare, ours = seconds(sys.executable, "-c", "pass", runs=15), seconds(REDUCTA, "-h", runs=15)
+    print(f"reducta --help: {ours:.2f} s, {ours / bare:.1f} times a Python that does nothing")
+    with tempfile.TemporaryDirectory() as folder:
+
+        def run(spec, *options, runs=1):
+            command = REDUCTA, "run", spec, "--out", "report.html", *options
+            return seconds(*command, runs=runs, folder=folder)
+
+        first = statistics.median(run(EXAMPLE, "--store", f"store{n}") for n in range(7))
+        again = run(EXAMPLE, "--store", "store0", runs=7)
+        print(f"the example: {first:.2f} s (target 3); unchanged, {again:.2f} s (target 1)")
+        source = "--set", f"source={Path(data).resolve() / 'jureczko' / '*.csv'}"
+        Path(folder, "quick.reducta").write_text(RELEASES % "naive_bayes")
+        first, again = run("quick.reducta", *source), run("quick.reducta", *source)
+        print(f"41 releases, naive_bayes: {first:.1f} s; unchanged, {again:.1f} s")
+        Path(folder, "long.reducta").write_text(RELEASES % "auto, forest")
+        one, two = (run("long.reducta", *source, "--fresh", "--jobs", jobs) for jobs in "12")
+        print(f"41 releases, auto and forest: {one:.0f} s on one core and {two:.0f} s on two,")
+        print(f"  a ratio of {one / two:.2f} (target 1.7)")
+
+
 if __name__ == "__main__":
-    bare = seconds(sys.executable, "-c", "pass")
-    ours = seconds(Path(sys.executable).with_name("reducta"), "--help")
-    verdict = "met" if ours <= TARGET_SECONDS else "missed"
-    print(f"reducta --help: {ours:.3f} s, {ours / bare:.1f} times a bare Python ({bare:.3f} s)")
-    print(f"target of {TARGET_SECONDS} s: {verdict}")
+    main(*sys.argv[1:])

@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -140,13 +141,13 @@ def _reporting(what: str, help: str | None = None) -> Iterator[None]:
 def connected(address: str) -> Iterator[Cluster]:
     """Refuses a cluster that could give other results than this machine would."""
     try:
-        from distributed import Client
+        dask: Any = import_module("distributed")
     except ImportError:
         message, help = "`--scheduler` needs Dask", "install Reducta with the extra `cluster`"
         raise fault(Code.CALL, message, help=help) from None
     help = "start one with `dask scheduler`, and give its address, such as tcp://127.0.0.1:8786"
     with _reporting(f"cannot reach a scheduler at {address}", help):
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        client = dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     try:
         with _reporting("the cluster has no worker", f"start some with `dask worker {address}`"):
             client.wait_for_workers(1, timeout=WORKER_SECONDS)

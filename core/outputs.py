@@ -101,7 +101,7 @@ class Output:
             key = schema.free_key(name)
             term = Term.column(name, column.type, key, whole=column.whole, levels=column.levels)
             measure = column.type is Type.NUMBER and not (column.describes or own in self.table.key)
-            term = replace(term, measure=measure, parts=column.parts)
+            term = replace(term, measure=measure, marks=column.marks, parts=column.parts)
             if like := column.like:
                 role = Role.DATA if like.role is Role.PART else like.role
                 term = replace(like.stored(name, key), role=role, doubt=None, formula=None)

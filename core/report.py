@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 from pydantic import BaseModel, ConfigDict
 
 from reducta.core.data.parts import Part
-from reducta.core.result import Chart, Direction, Mark, Watch
-from reducta.core.terms import Type
+from reducta.core.result import Chart, Direction, Watch
+from reducta.core.terms import Mark, Type
 from reducta.spec.diagnostics import Code, Span, fault, suggest
 
 if TYPE_CHECKING:

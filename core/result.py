@@ -8,11 +8,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from reducta.core.terms import Role, Term, Type, label
+from reducta.core.terms import Mark, Role, Term, Type, label
 
 Row = Mapping[str, Any]
 Direction = Literal["high", "low"]
-Mark = Literal["id", "flag", "score", "reason"]
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,9 @@ class Column:
 
     @classmethod
     def of(cls, term: Term) -> Column:
-        return cls(term.type, term.whole, like=term, marks="id" if term.role is Role.ID else None)
+        # A copy of a flag is not a second verdict on the record.
+        marks = "id" if term.role is Role.ID else None if term.marks == "flag" else term.marks
+        return cls(term.type, term.whole, like=term, marks=marks)
 
 
 TEXT = Column(Type.TEXT)

@@ -17,7 +17,7 @@ from reducta.core.plan import Plan, Step
 from reducta.core.tasks import Tasks
 from reducta.core.terms import PROJECT, RELEASE
 from reducta.core.view import Data
-from reducta.spec.diagnostics import Code, fault
+from reducta.spec.diagnostics import Code, fault, listed
 
 
 def run_plan(plan: Plan, tasks: Tasks, cache: Cache | None = None) -> report.Report:
@@ -126,6 +126,13 @@ def definitions(data: Dataset) -> list[str]:
     ]
 
 
+def _twins(data: Dataset) -> list[str]:
+    names: dict[str, list[str]] = {}
+    for found in data.inputs:
+        names.setdefault(found.fingerprint, []).append(found.name)
+    return [f"{listed(own)} are the same, and each counts" for own in names.values() if own[1:]]
+
+
 def _described(data: Dataset) -> report.DataReport:
     part = [sql.column(PROJECT), sql.column(RELEASE)]
     found = data.database.rows(sql.select([*part, sql.count()], data.relation, by=part))
@@ -143,6 +150,6 @@ def _described(data: Dataset) -> report.DataReport:
             report.InputReport(name=found.name, sha256=found.fingerprint, notes=list(found.notes))
             for found in data.inputs
         ],
-        notes=data.notes(),
+        notes=[*data.notes(), *_twins(data)],
         sql=definitions(data),
     )

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic_core import CoreSchema, core_schema
 
@@ -19,6 +19,8 @@ from reducta.spec.syntax import quote, spell
 # Every relation carries these beside its columns: the part of a row, and its place in order.
 PROJECT, RELEASE, SOURCE, ROW = "#project", "#release", "#source", "#row"
 HIDDEN = (PROJECT, RELEASE, SOURCE, ROW)
+
+Mark = Literal["id", "flag", "score", "reason"]
 
 FAULTY_LABELS = ("true", "yes", "y", "1", "buggy", "defective", "faulty")
 CLEAN_LABELS = ("false", "no", "n", "0", "clean", "non-faulty", "non-defective", "not buggy")
@@ -103,6 +105,8 @@ class Term(Bound):
     """How a spec would compute it, unless it is a column as it was read."""
     measure: bool = False
     """Whether it is a figure that an analysis found, and not a description of its row."""
+    marks: Mark | None = None
+    """As the column of the result that it was has it."""
     parts: Mapping[str, Mapping[str, Any]] | None = None
     """What its labels are made of: for each part, such as a technique's learner, each one's."""
 

@@ -149,6 +149,8 @@ class Data:
         """The results of the parts as one, with a note on each part that was skipped."""
         named = len(results) + len(self.skipped) + len(self.idle) > 1
         merged = Result(notes=[f"{part} is skipped: {why}." for part, why in self.skipped.items()])
+        if any(why.endswith("missing on every row") for why in self.skipped.values()):
+            merged.notes.append("Where files call one column by several names, `alias` joins them.")
         tables: dict[str, list[Row]] = {}
         notes: dict[str, list[Part]] = {}
         for part, result in results.items():

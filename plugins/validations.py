@@ -46,6 +46,7 @@ def kfold(settings: KFold, sample: Sample) -> Folds:
     """Stratified k-fold cross-validation.
 
     Where the rarer class has fewer rows than there are folds, there are only that many folds.
+    The setting `group` of `compare` keeps rows together, here as in the other validations.
     """
     import numpy as np
 

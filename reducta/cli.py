@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -47,6 +49,9 @@ def _reducta(
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage; looking for some takes a fifth of a short run.
+    gc.set_threshold(100_000, 20, 100)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

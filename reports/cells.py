@@ -27,6 +27,10 @@ def shown(value: Any) -> str:
     return str(value)
 
 
+def clipped(text: str, longest: int = 300) -> str:
+    return text if len(text) <= longest else text[: longest - 1] + "\u2026"
+
+
 def is_number(column: ColumnLayout) -> bool:
     return column.type is Type.NUMBER
 

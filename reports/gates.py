@@ -10,9 +10,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import sqlglot
-from sqlglot import exp
-
 from reducta.core import sql
 from reducta.core.report import Layout, Report
 from reducta.core.terms import (
@@ -26,10 +23,11 @@ from reducta.core.terms import (
 )
 from reducta.core.wording import counted
 from reducta.reports import cells
-from reducta.reports.junit import clipped
+from reducta.reports.cells import clipped
+from reducta.reports.unparsing import Unwritable, column_name, written
 from reducta.spec.diagnostics import WIDTH, Code, Source, fault, printable
 from reducta.spec.formatter import format_spec
-from reducta.spec.syntax import quote, spell
+from reducta.spec.syntax import quote
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f]")
 _QUOTED = re.compile(r""""[^"]*"|'(?:[^']|'')*'""")
@@ -94,7 +92,7 @@ def render_spec(report: Report) -> str:
         taken.add(name)
         try:
             statement = _expect(name, rule, columns(rule.on))
-        except _Unwritable as error:
+        except Unwritable as error:
             statement = _comment("#", f"Left out, as a spec cannot hold {error}; the SQL has it.")
         blocks.append(f"{_comment('#', rule.about)}\n{statement}")
     for table, count in clean.items():
@@ -108,14 +106,14 @@ def _expect(name: str, rule: _Rule, columns: Mapping[str, str]) -> str:
     """A missing value matches no rule, but would fail a bare `that not (…)`."""
     part = " and ".join(f"{column} == {quote(value)}" for column, value in rule.part.items())
     lines = [
-        f"expect {name} on {', '.join(map(_name, rule.on.split(', ')))} {{",
+        f"expect {name} on {', '.join(map(column_name, rule.on.split(', ')))} {{",
         *[f"where {part}"] * bool(part),
-        f"that not coalesce({_written(rule.condition, columns)}, false)",
+        f"that not coalesce({written(rule.condition, columns)}, false)",
         *["severity warn"] * (len(rule.speaks_for) > 1),
         "}",
     ]
     if any(map(_CONTROL.search, lines)):
-        raise _Unwritable("a control character")
+        raise Unwritable("a control character")
     return format_spec(Source(name, "\n".join(lines))).rstrip("\n")
 
 
@@ -169,111 +167,3 @@ def _columns(report: Report, on: str) -> dict[str, str]:
     for name, type in report.data[on].columns.items() if on in report.data else ():
         schema = schema.add(Term.column(name, type, schema.free_key(name)))
     return {PROJECT: "project", RELEASE: "release"} | {str(c.key): c.name for c in schema}
-
-
-class _Unwritable(Exception):
-    pass
-
-
-_GUARDED = ("ln", "log10", "log2", "exp", "sqrt")
-# The compiler's SQL, and how a spec writes it. A bare letter stands for any value, and the first
-# form that fits is taken. Casts and guards are dropped, since the compiler puts them back.
-_FORMS = {
-    "(epoch(b) - epoch(a)) / 86400": "days({a}, {b})",
-    **{f"a {sign} b": f"{{a}} {sign} {{b}}" for sign in ("and", "or", "<", "<=", ">", ">=", "!=")},
-    **{f"a {sign} b": f"{{a}} {sign} {{b}}" for sign in "+-*/%"},
-    **{f"CASE WHEN _ THEN {f}(a) END": f"{f}({{a}})" for f in _GUARDED},
-    **{f"{f}(a)": f"{f}({{a}})" for f in ("abs", "floor", "ceil", "round", "lower", "upper")},
-    **{f"{f}(a)": f"{f}({{a}})" for f in ("length", "year", "quarter", "month", "day", "hour")},
-    "a = b": "{a} == {b}",
-    "a IS NULL": "{a} is null",
-    "a IS NOT NULL": "{a} is not null",
-    "NOT a": "not {a}",
-    "-a": "-{a}",
-    "(a)": "({a})",
-    "isodow(a)": "weekday({a})",
-    "round(a, b)": "round({a}, {b})",
-    "contains(a, b)": "contains({a}, {b})",
-    "prefix(a, b)": "starts_with({a}, {b})",
-    "suffix(a, b)": "ends_with({a}, {b})",
-    "a || b": "text({a}, {b})",
-    "nullif(split_part(a, b, c), '')": "piece({a}, {b}, {c})",
-    "list_filter(list_transform(string_split(a, b), _), _)": "split({a}, {b})",
-    "list_position(_, a)": "{a}",
-    "CASE WHEN _ THEN pow(a, b) END": "pow({a}, {b})",
-    "CASE WHEN _ THEN TRY_CAST(a AS DOUBLE) END": "number({a})",
-    "CASE WHEN a THEN b WHEN NOT _ THEN c END": "if({a}, {b}, {c})",
-    "CASE WHEN a THEN b ELSE c END": "if(coalesce({a}, false), {b}, {c})",
-    "regexp_replace(CAST(a AS VARCHAR), _, '')": "text({a})",
-    "array_to_string(a, ', ')": "text({a})",
-    "CAST(a AS VARCHAR)": "text({a})",
-}
-_WORDS = {"true", "false", "null", "not", "and", "or", "in", "is", "except", "on", "from"}
-
-
-def _written(tree: sql.Sql, columns: Mapping[str, str]) -> str:
-    """A condition or a value in the language of specs."""
-
-    def each(*trees: sql.Sql) -> str:
-        return ", ".join(_written(inner, columns) for inner in trees)
-
-    match tree:
-        case exp.Column():
-            return _name(columns.get(tree.name, tree.name))
-        case exp.Literal():
-            return quote(tree.name) if tree.is_string else tree.name.removesuffix("e0")
-        case exp.Boolean() | exp.Null():
-            return sql.render(tree).lower()
-        case exp.In():
-            return f"{each(tree.this)} in [{each(*tree.expressions)}]"
-        case exp.Coalesce():
-            return f"coalesce({each(tree.this, *tree.expressions)})"
-        case exp.Case() if tree.args["ifs"][1:] == [] and not tree.args.get("default"):
-            if isinstance(value := tree.args["ifs"][0].args["true"], exp.Greatest | exp.Least):
-                return f"{value.key}({each(value.this, *value.expressions)})"
-        case exp.Cast() if tree.this.is_string and tree.to.is_type("timestamp", "timestampntz"):
-            # Beside a column that is cut to its day, a date with no time stands for that day.
-            by_day = any(
-                isinstance(side, exp.Cast) and side.to.is_type("date")
-                for side in (tree.parent or tree).iter_expressions()
-            )
-            return quote(tree.this.name.partition("T")[0] if by_day else tree.this.name)
-    for pattern, form in _patterns():
-        if (values := _fitted(pattern, tree)) is not None:
-            values.pop("_", None)
-            return form.format_map({letter: each(value) for letter, value in values.items()})
-    if isinstance(tree, exp.Cast) or (isinstance(tree, exp.Nullif) and tree.expression.name == "0"):
-        loose = isinstance(tree.this, exp.Binary | exp.Not | exp.In)
-        return f"({each(tree.this)})" if loose else each(tree.this)
-    raise _Unwritable(clipped(sql.render(tree), 60))
-
-
-def _name(name: str) -> str:
-    return quote(name, "`") if name in _WORDS else spell(name)
-
-
-@cache
-def _patterns() -> list[tuple[sql.Sql, str]]:
-    return [(sqlglot.parse_one(text, dialect="duckdb"), form) for text, form in _FORMS.items()]
-
-
-def _fitted(pattern: sql.Sql, tree: sql.Sql) -> dict[str, sql.Sql] | None:
-    """What each letter of the pattern stands for, if the tree has its shape."""
-    if isinstance(pattern, exp.Column):
-        return {pattern.name: tree}
-    if type(pattern) is not type(tree) or _plain(pattern) != _plain(tree):
-        return None
-    inner = [[*node.iter_expressions()] for node in (pattern, tree)]
-    found = [_fitted(*pair) for pair in zip(*inner, strict=False)]
-    if len(inner[0]) != len(inner[1]) or None in found:
-        return None
-    return {letter: value for each in found if each for letter, value in each.items()}
-
-
-def _plain(node: sql.Sql) -> dict[str, object]:
-    """What a node holds besides other nodes, such as a function's name."""
-    return {
-        key: value.lower() if isinstance(value, str) else value
-        for key, value in node.args.items()
-        if value and not isinstance(value, exp.Expr | list)
-    }

@@ -13,7 +13,8 @@ from typing import Any
 from reducta.core.report import AnalysisReport, Layout, Report
 from reducta.core.wording import counted
 from reducta.reports import cells
-from reducta.reports.junit import clipped, gates, tells
+from reducta.reports.cells import clipped
+from reducta.reports.evidence import gates
 from reducta.spec.diagnostics import listed, printable
 
 MOST_BYTES = 60_000
@@ -81,7 +82,7 @@ def _table(
 ) -> Iterator[str]:
     kept, columns = rows[:most], cells.visible(layout, report)
     if most:
-        columns = [c for c in columns if tells(c) or (c.brief and not c.extra)]
+        columns = [c for c in columns if c.marks or (c.brief and not c.extra)]
         columns = [c for c in columns if any(row[c.name] is not None for row in kept)]
     shown = columns[:MOST_COLUMNS] if most else columns
     if not shown:

@@ -15,7 +15,8 @@ from urllib.parse import quote
 from reducta.core.report import AnalysisReport, Layout, Report
 from reducta.core.wording import counted
 from reducta.reports import cells
-from reducta.reports.junit import clipped, described, evidence, gates
+from reducta.reports.cells import clipped
+from reducta.reports.evidence import described, evidence, gates
 from reducta.spec.diagnostics import printable
 
 MOST_RESULTS = 5_000

@@ -189,7 +189,7 @@ def _cell(text: str) -> Text:
 
 
 def _clipped(text: str) -> str:
-    return printable(text if len(text) <= LONGEST_CELL else text[:LONGEST_CELL] + "\u2026")
+    return printable(cells.clipped(text, LONGEST_CELL))
 
 
 def _header(name: str) -> list[str]:

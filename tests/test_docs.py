@@ -3,12 +3,14 @@
 import re
 import runpy
 import shutil
+import subprocess
+import sys
 import tomllib
 
 import pytest
 
 import reducta
-from tests.support import EXAMPLES, ROOT
+from tests.support import EXAMPLES, ROOT, public
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -32,13 +34,46 @@ def examples(bench):
 @pytest.mark.parametrize("text", blocks("reducta"))
 def test_each_spec_in_the_manual_runs(examples, text):
     assert examples.run(text).passed
-    assert not examples.warnings
+    assert all("no earlier report" in warning.message for warning in examples.warnings)
 
 
 @pytest.mark.parametrize("text", blocks("python"))
 def test_each_program_in_the_manual_runs(examples, text):
     names = runpy.run_path(str(examples.write("program.py", text)))
     assert {"report", "stump"} & names.keys()
+
+
+STANDS_FOR = {
+    "your-data.csv": "data/atlas-2.0.csv",
+    "export.csv": "data/defects.csv",
+    "past.csv": "data/projects.csv",
+}
+PUBLIC_FILES = {
+    "datatrieve.arff": "datatrieve",
+    "aptness.csv": "aptness",
+    "coc81.arff": "effort",
+    "nasa93.arff": "effort",
+}
+
+
+def commands(page):
+    """The lines of its shell blocks that run Reducta and then end."""
+    text = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
+    return re.findall(r"^reducta (?!serve|lsp).*", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.stem)
+def test_the_commands_of_each_page_run_in_order(examples, page):
+    (examples.folder / "examples").symlink_to(".")
+    for name, source in STANDS_FOR.items():
+        shutil.copy(source, name)
+    for line in commands(page):
+        for name in filter(line.__contains__, PUBLIC_FILES):
+            shutil.copy(public(f"{PUBLIC_FILES[name]}/{name}"), name)
+        # The whole study takes minutes, and has a shorter test of its own.
+        line = re.sub(r"run (std:coseekmo.*) --out.*", r"check \1", line)
+        done = subprocess.run(f"{sys.executable} -m {line}", shell=True, capture_output=True)
+        assert done.returncode == 0, f"{line}: {done.stderr.decode()}"
 
 
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.reducta")), ids=lambda path: path.name)

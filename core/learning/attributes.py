@@ -15,6 +15,7 @@ from reducta.core.failures import Unfit
 from reducta.core.learning.declared import by_lineage
 from reducta.core.learning.giveaways import (
     SUSPECT,
+    counts_faults,
     gives_away,
     is_kindred,
     rates_of,
@@ -31,6 +32,7 @@ from reducta.spec.diagnostics import listed
 
 IDENTIFIER, FREE_TEXT, GIVEAWAY = "an identifier", "free text", "gives the target away"
 
+OTHER_FAULTS = "another count of faults"
 A_RATE = "a rate of the target"
 NAMES_THE_PART = "names the project or release"
 LARGEST = 1e100
@@ -90,6 +92,8 @@ def read_attributes(
             suspects[term] = IDENTIFIER
         elif _gives_away(term, x, outcome):
             suspects[term] = GIVEAWAY
+        elif outcome.two_class and _is_fault_label(term, x, outcome):
+            suspects[term] = OTHER_FAULTS
         elif outcome.two_class and gives_away(x, term.categorical, outcome.y, False, SUSPECT):
             notes.append(
                 f"`{term.name}` nearly gives the target away; `ignore` it if it is known only "
@@ -208,6 +212,11 @@ def _flatness(x: NDArray[np.float64]) -> str | None:
     if np.isnan(x).all():
         return "empty"
     return "constant" if np.nanmin(x) == np.nanmax(x) else None
+
+
+def _is_fault_label(term: Term, x: NDArray[np.float64], outcome: Outcome) -> bool:
+    """A flag or a count. A category such as the type of a defect is no label."""
+    return bool(not term.categorical or np.nanmax(x) <= 1) and counts_faults(term, outcome.target)
 
 
 def _gives_away(term: Term, x: NDArray[np.float64], outcome: Outcome) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -115,21 +114,3 @@ class TwoClasses(ClassifierMixin, OnMatrix):
 
 class Amounts(RegressorMixin, OnMatrix):
     """An estimator of an amount."""
-
-
-class Picker(SelectorMixin, OnMatrix):
-    """A selector, whose `fit` sets the mask `support_`."""
-
-    support_: Mask
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.required = True
-        return tags
-
-    def _keep(self, columns: ArrayLike) -> None:
-        self.support_ = np.isin(np.arange(self.n_features_in_), columns)
-
-    def _get_support_mask(self) -> Mask:
-        check_is_fitted(self)
-        return self.support_

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from itertools import combinations, pairwise
 
@@ -18,11 +19,28 @@ SUSPECT = 0.1
 FEWEST = 12
 MOST_PAIRED = 100
 
+_FAULTS = {"bug", "bugs", "buggy", "defect", "defects", "defective", "fault", "faults", "faulty"}
+_PAST = {
+    *("pre", "prev", "previous", "prior", "past", "earlier", "early", "old", "last", "before"),
+    *("until", "hist", "history", "historic", "historical", "known", "predicted", "estimated"),
+    *("est", "lag", "was", "recent", "cumulative", "prerelease", "halstead", "delivered"),
+}
+
 
 def is_kindred(term: Term, target: Term) -> bool:
     """Whether a column is named after the target, as `RealBugCount` is after `RealBug`."""
     name = term.name.casefold()
     return any(len(key) > 2 and key.casefold() in name for key in target.sources)
+
+
+def counts_faults(term: Term, target: Term) -> bool:
+    """Whether both are named after faults, as `HeuBug` and `RealBug` are, and it after no past."""
+    own, others = _words(term.name), {word for key in target.sources for word in _words(key)}
+    return bool(own & _FAULTS and others & _FAULTS and not own & _PAST)
+
+
+def _words(name: str) -> set[str]:
+    return {word.casefold() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)}
 
 
 def gives_away(

@@ -62,10 +62,17 @@ class Ranking:
 
     @cached_property
     def order(self) -> list[int]:
-        """Best first; equals stay as they were written."""
+        """Best first, but none above one that the test says is better. Equals stay as written."""
         values = self.sign * self.values
         merit = values if self.verdict.merit is None else self.verdict.merit
-        return list(np.lexsort((-values.round(12), -merit.round(12))).tolist())
+        waiting = np.lexsort((-values.round(12), -merit.round(12))).tolist()
+        if self.verdict.merit is not None:
+            return list(waiting)
+        order, losses = [], self.verdict.ahead.sum(axis=0)
+        while waiting:
+            order.append(waiting.pop(int(np.argmax(losses[waiting] == 0))))
+            losses = losses - self.verdict.ahead[order[-1]]
+        return order
 
     @cached_property
     def groups(self) -> dict[int, int]:

@@ -43,7 +43,9 @@ def analyse(data: Data, settings: Settings) -> Result:
         notes += contest.notes()
     else:
         leaning = {row["technique"] for row in result.tables["factors"]}
-        result.findings += findings.on_factors(result.tables["agreement"], len(leaning))
+        result.findings += findings.on_factors(
+            result.tables["agreement"], len(leaning), len(settings.techniques)
+        )
     result.notes[:0] = [*notes, *_on_test(parts[0], contest)]
     return result
 
@@ -66,6 +68,11 @@ def _validated(data: Data, settings: Settings) -> list[Within]:
     if not any(trial.fitted for within in parts for trial in within.techniques):
         first = parts[0].techniques[0]
         raise Unfit(f"every technique failed; `{first.name}`: {first.errors[0]}")
+    known = {part for division in divisions for part in division.study.parts}
+    for part in (part for part in data.parts if part not in known):
+        data.skipped.setdefault(
+            part, f"the target `{settings.target.name}` is missing on every row"
+        )
     tested = {within.design.part for within in parts}
     data.idle.update(part for part in data.parts if part not in tested and part not in data.skipped)
     return parts

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reducta.core.api import Choice, Index, Row, counted, figure, listed, p_value, percent
+from reducta.core.api import Choice, Index, Row, Term, counted, figure, listed, p_value, percent
 from reducta.core.learning.effects import magnitude
 from reducta.plugins.compare.across import Across
 from reducta.plugins.compare.contest import Contest, sign_of
@@ -75,9 +76,13 @@ def _lead(contest: Contest, own: int, others: list[int]) -> str:
     ranking, second = contest.ranking, others[0]
     gap = ranking.sign * (ranking.values[own] - ranking.values[second])
     size = f"by {figure(round(gap, 12), 2)}, a {magnitude(ranking.delta[own, second])} effect"
-    lead = (
-        f"It leads `{ranking.names[second]}` {size}" if gap > 1e-12 else "It has no lead in value"
-    )
+    lead = f"It leads `{ranking.names[second]}` {size}"
+    if abs(gap) <= 1e-12:
+        lead = f"It is level with `{ranking.names[second]}`"
+    elif gap < 0:
+        lead = f"`{ranking.names[second]}` has the better value, but ranks lower more often"
+    elif ranking.delta[own, second] < 0:
+        lead = f"It leads `{ranking.names[second]}` by {figure(gap, 2)}, but not in most cases"
     alike = [ranking.names[at] for at in others if not ranking.verdict.ahead[own, at]]
     test = f"`{ranking.test.label}`"
     if not ranking.tested:
@@ -137,9 +142,18 @@ def _of_flags(contest: Contest, best: str) -> Iterator[str]:
     yield f"Calling every row clean is right {percent(clean)} of the time{faulty}; {verdict}."
 
 
+def is_logged(target: Term) -> bool:
+    return bool(re.match(r"(?i)(ln|log\w*)\(", target.formula or ""))
+
+
 def _of_estimates(contest: Contest, best: str) -> Iterator[str]:
     made = [found for trial in contest.trials(best) for found, _ in trial.everything]
-    if all((found.actual > 0).all() for found in made):
+    if is_logged(contest.settings.target):
+        yield (
+            "The target is a logarithm, and so are the estimates and their errors. Give the plain "
+            "amount to have them in its unit: `lsr` and `atlm` take logarithms themselves."
+        )
+    elif all((found.actual > 0).all() for found in made):
         errors = np.concatenate([np.abs(found.predicted / found.actual - 1) for found in made])
         yield (
             f"Half of the estimates of `{best}` are within {percent(float(np.median(errors)))} of "
@@ -166,11 +180,13 @@ def _against(contest: Contest, best: str, rival: str, index: Choice[Index]) -> I
         return
     text = f"{_RIVALS[rival]} scores {figure(value)} on `{index.label}`"
     ranked = index.label == contest.settings.ranked_by.label
-    text += "" if ranked else f", against {figure(own)}"
+    text += "" if ranked else f", against {figure(own)} for `{best}`"
     if duel := contest.duel(best, rival, index):
         verdict = "better" if duel.better else "worse" if duel.significant else "different"
         significantly = "significantly" if duel.significant else "not significantly"
         text += f"; `{best}` is {significantly} {verdict} ({p_value(duel.p)}, unadjusted)"
+        if duel.significant and duel.better != (sign_of(index) * (own - value) > 0):
+            text += " in most cases, though a few large ones turn the mean"
         tries = len(contest.entrants)
         if ranked and duel.better and duel.p * tries > contest.settings.significance:
             text += f", though not once {tries:,} tries are allowed for"
@@ -198,7 +214,7 @@ def _of_subsets(contest: Contest) -> Iterator[str]:
     )
 
 
-def on_factors(agreement: Sequence[Row], techniques: int) -> list[str]:
+def on_factors(agreement: Sequence[Row], techniques: int, run: int) -> list[str]:
     if not agreement:
         return []
     top = [row for row in agreement if row["share"] == agreement[0]["share"]]
@@ -214,7 +230,8 @@ def on_factors(agreement: Sequence[Row], techniques: int) -> list[str]:
         return [f"{names(top[0]['techniques'])} leans on {listed(factors, 4)}."]
     who = "Both" if techniques == 2 else f"All {voters}"
     who = who if voters == techniques else f"{voters} of {techniques}"
-    return [f"{who} techniques lean on {listed(factors, 4)}."]
+    which = "techniques" if techniques == run else "techniques that show what they use"
+    return [f"{who} {which} lean on {listed(factors, 4)}."]
 
 
 def on_parts(across: Across) -> list[str]:

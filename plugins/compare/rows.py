@@ -113,7 +113,9 @@ def of_part(within: Within, records: Sequence[Row] | None, repeats: int) -> Tabl
         ],
         "agreement": factors.agreement(leaning, study.matrix),
         "factors": factors.factor_rows(leaning, names),
-        "folds": [row for trial in within.techniques for row in _folds(trial)],
+        "folds": [
+            row for trial in within.techniques for row in _folds(trial, described[trial.name])
+        ],
         "predictions": [
             row for t in within.techniques for row in _predictions(t, records or (), repeats)
         ],
@@ -136,11 +138,11 @@ def _intervals(trial: Trial, within: Within) -> Iterator[Row]:
         }
 
 
-def _folds(trial: Trial) -> Iterator[Row]:
+def _folds(trial: Trial, described: Row) -> Iterator[Row]:
     for at, (fold, attempt) in enumerate(zip(trial.design.folds, trial.attempts, strict=True)):
         values = {name: found[at] for name, found in trial.by_fold.items()}
         yield {
-            "technique": trial.name,
+            **described,
             "repeat": fold.repeat,
             "fold": fold.number,
             "train": trial.design.trained[at],

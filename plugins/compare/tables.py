@@ -174,15 +174,16 @@ def shaped(data: api.Data, settings: Settings) -> dict[str, Table]:
     described = {**which, **{name: Column.holding(of.values()) for name, of in parts.items()}}
     measures = api.index_columns(settings.measured)
     value = {"value": replace(NUMBER, best=settings.ranked_by.plugin.best)}
-    others = {**measures, settings.ranked_by.label: replace(value["value"], extra=True)}
+    metric = settings.ranked_by.label
+    standing = {**described, metric: measures[metric], **TABLES["overall"].columns} | described
     care = _FAILED if settings.amounts else {"unclassified": LOWER, **_FAILED}
     tested = ESTIMATED if settings.amounts else CLASSIFIED
     columns = {
-        "overall": {**described, **TABLES["overall"].columns} | described | value | others,
+        "overall": standing | measures | {"value": replace(value["value"], extra=True)},
         "indices": described | measures | care,
         "baselines": _WHICH | measures,
         "ranking": {**described, **TABLES["ranking"].columns} | described | value,
-        "folds": {**TABLES["folds"].columns, **which, **measures},
+        "folds": {**TABLES["folds"].columns, **described, **measures},
         "predictions": api.row_columns(data, tested) | which,
     }
     several = not data.dataset.ready or len(data.parts) > 1

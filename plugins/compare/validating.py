@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 
 from reducta.core.api import Fold, Folds, Sample, derived_seed
 from reducta.core.learning.estimators import Floats, Ints
+from reducta.core.learning.folds import rarer_groups
 from reducta.core.tasks import Tasks
 from reducta.plugins.compare.fitting import Fitter, Recipe, Rows
 from reducta.plugins.compare.settings import Settings
 from reducta.plugins.compare.study import Study, groups_of
 
+FEW_ROWS = 8
 FEW_FOLDS = 32
 """With fewer, a fold is split into a task for each selection, so that all cores have work."""
 
@@ -33,7 +35,10 @@ def divide(study: Study, settings: Settings) -> Division:
     groups, copies = groups_of(study, settings.group)
     folds: Folds = settings.validation(Sample(study.outcome.y, groups, settings.seed, study.parts))
     within = settings.validation.plugin.spans == "part"
-    return Division(study, groups, folds, [*study.notes, *copies * within, *folds.notes])
+    few = rarer_groups(study.outcome.y, groups)
+    caution = f"With only {few} rows of the rarer kind, no figure here can be relied on."
+    notes = [*[caution] * (few < FEW_ROWS), *study.notes, *copies * within, *folds.notes]
+    return Division(study, groups, folds, notes)
 
 
 def training_rows(fold: Fold, rows: int) -> Ints:

@@ -41,10 +41,11 @@ def _ranking(scores: Scores, settings: Settings, test: Choice[Test]) -> Ranking:
     return Ranking(scores.names, np.nanmean(matrix, axis=1), samples, sign, test)
 
 
-def _usual_test(scores: Scores, settings: Settings, across: bool) -> Choice[Test]:
+def _usual_test(scores: Scores, settings: Settings, across: bool, own: bool) -> Choice[Test]:
+    """`own` is whether the table is the user's, and not a result."""
     if scores.test_share:
         return api.choice(Test, "corrected_t")
-    if scores.pairs is not None and (across or settings.pair):
+    if scores.pairs is not None and (across or settings.pair or own):
         return across_test(len(scores.keys), scores.pairs.max() + 1, settings.significance, True)
     return api.choice(Test, "mann_whitney")
 
@@ -52,7 +53,11 @@ def _usual_test(scores: Scores, settings: Settings, across: bool) -> Choice[Test
 def _ranked(data: Data, settings: Settings, across: bool) -> tuple[Result, list[str]]:
     """The result, and the techniques that lose to none."""
     scores = read_scores(data, settings, across)
-    ranking = _ranking(scores, settings, settings.test or _usual_test(scores, settings, across))
+    ranking = _ranking(
+        scores,
+        settings,
+        settings.test or _usual_test(scores, settings, across, not data.dataset.key),
+    )
     beside = _ranking(scores, settings, settings.beside) if settings.beside else None
     keys = [dict(zip(by_names(settings), key, strict=True)) for key in scores.keys]
     sides = [[{f"{name}_{side}": v for name, v in key.items()} for key in keys] for side in "ab"]
@@ -66,8 +71,12 @@ def _ranked(data: Data, settings: Settings, across: bool) -> tuple[Result, list[
     paired = ranking.test.plugin.paired
     result.notes += [f"Scores are paired by `{scores.paired_by}`."] * paired
     result.notes += filter(None, [ranking.verdict.remark])
-    if scores.test_share and ranking.test.plugin.suits == "independent":
-        result.notes.append("Folds overlap, so this test is too quick to find a difference.")
+    if (
+        scores.test_share or "fold" in scores.paired_by.casefold()
+    ) and ranking.test.plugin.suits == "independent":
+        result.notes.append(
+            "Folds overlap, so this test is too quick to find a difference; use `corrected_t`."
+        )
     measure = settings.score.name
     result.charts = [ranking.boxes(f"{measure}, in rank groups", measure)]
     if paired and ranking.test.plugin.suits == "independent":

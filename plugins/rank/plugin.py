@@ -47,9 +47,9 @@ class Settings(api.Settings):
     )
     test: OneTest | None = Field(
         None,
-        description="If not set: across projects or with `pair`, `wilcoxon`, or `friedman` where "
-        "the pairs are too few for it; on the `folds` of a `compare`, `corrected_t`; else "
-        "`mann_whitney`.",
+        description="If not set: across projects, or where your table has pairs, `wilcoxon`, or "
+        "`friedman` where the pairs are too few for it; on the `folds` of a `compare`, "
+        "`corrected_t`; else `mann_whitney`.",
     )
     beside: OneTest | None = Field(
         None, description="A second test, such as `welch`, to set beside the first."

@@ -76,4 +76,5 @@ def classifier(options: Options, context: api.Context) -> Any:
     """
     from reducta.plugins.scorecard.estimator import Scorecard
 
-    return Scorecard(options.conditions, context.categorical, context.seed)
+    # With one seed for all, the card that the kind prints is the one that `predict` applies.
+    return Scorecard(options.conditions, context.categorical, random_state=0)

@@ -9,8 +9,9 @@ from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import check_random_state
 
 from reducta.core.learning.encoding import Encoding
-from reducta.core.learning.estimators import Floats, Mask, Picker, column_mask
+from reducta.core.learning.estimators import Floats, Mask, column_mask
 from reducta.core.learning.folds import class_counts, inner_folds
+from reducta.core.learning.picker import Picker
 from reducta.plugins.discretize.arrays import Ints
 from reducta.plugins.discretize.categories import as_categories
 from reducta.plugins.discretize.partition import one_block, refine

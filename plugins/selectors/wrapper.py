@@ -8,8 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone, is_classifier
 
 from reducta.core.learning import search
-from reducta.core.learning.estimators import Floats, Ints, Mask, Picker
+from reducta.core.learning.estimators import Floats, Ints, Mask
 from reducta.core.learning.folds import inner_folds
+from reducta.core.learning.picker import Picker
 
 Predict = Callable[[Mask], Floats]
 """For each subset, each row's score by the model of the other folds."""

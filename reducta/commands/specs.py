@@ -23,7 +23,6 @@ from reducta.commands.options import (
     Store,
     params_of,
 )
-from reducta.reports.formats import Format
 from reducta.spec.diagnostics import Code, fault, listed
 
 
@@ -49,8 +48,7 @@ def run(
     """Run a spec, store its report and show it."""
     from reducta import library
 
-    if out and not format:
-        Format.of_file(out)
+    console.check_destination(format, out)
     with console.progress_bars() as progress:
         report = library.run(
             spec,

@@ -211,3 +211,12 @@ def test_yes_and_no_compare_alike_however_each_file_spells_them(bench):
         'data d from "*.csv"\ntable t on d { select n = count(bug == 1), m = count(bug != "N") }'
     )
     assert [(row["n"], row["m"]) for row in report["t"].tables["rows"]] == [(1, 1)] * 3
+
+
+def test_a_second_label_of_faults_is_left_out_and_an_earlier_count_is_not(bench):
+    random = np.random.default_rng(0)
+    names = ["HeuBugCount", "post_defects", "prior_bugs", "default_args", "debugCalls"]
+    frame = pd.DataFrame(random.poisson(2, (80, 5)), columns=names)
+    frame["bug_type"], frame["RealBug"] = random.choice(list("abc"), 80), random.random(80) < 0.3
+    found = bench.analyse(frame, "logistic", "target RealBug")
+    assert list(found["left_out"].attribute) == ["HeuBugCount", "post_defects", "RealBug"]

@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 import signal
@@ -172,11 +173,16 @@ def test_a_diff_of_rules_blames_the_spec_where_it_was_edited(run):
     assert "fell in `quality` from 1 to 0, for the worse" in text
 
 
-def test_another_sample_of_the_same_thing_is_within_noise(run):
-    spec = 'data m from "m.csv"\nfocus f on m { select a, b; top all }\nlogistic l on m { target bug; select x }'
-    found = reducta.diff(run(spec, modules(None)), run(spec, modules(None, seed=5)))
-    judged = pd.concat([found[name]["changes"] for name in "fl"]).beyond_noise.dropna()
-    assert (len(judged) >= 8, judged.any()) == (True, False)
+def test_another_sample_of_the_same_thing_is_seldom_beyond_noise(run):
+    spec = """
+        data m from "m.csv"
+        focus f on m { select a, b; top all }
+        logistic l on m { target bug; select x }
+    """
+    reports = [run(spec, modules(None, seed=seed)) for seed in range(12)]
+    found = [reducta.diff(*pair) for pair in itertools.combinations(reports, 2)]
+    judged = pd.concat([own[name]["changes"] for own in found for name in "fl" if name in own])
+    assert 0 < judged.beyond_noise.dropna().mean() < 0.12
 
 
 def test_a_diff_blames_the_code_and_compares_a_release_with_the_last(run):

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from reducta.core.api import Data, Result, Row, Unfit, counted, figure, listed, percent, sql
-from reducta.core.learning.inputs import Matched
 from reducta.core.terms import ROW
-from reducta.plugins.compare.fitting import Fitted
-from reducta.plugins.compare.predicting import keeping, reasons
+from reducta.plugins.compare.predicting import doubts, keeping, reasons
+from reducta.plugins.compare.predicting.history import History
+from reducta.plugins.compare.predicting.keeping import Ready
 from reducta.plugins.compare.predicting.model import Model, Models
 from reducta.plugins.compare.predicting.plugin import Compared, Settings, Stored
 from reducta.plugins.compare.study import refuse
@@ -22,35 +23,40 @@ from reducta.spec.syntax import quote
 
 
 def analyse(data: Data, settings: Settings) -> Result:
-    ready: dict[str | None, tuple[Model, Fitted]] = {}
-    ids, origin = settings.ids_in(data), settings.origin
+    ready: dict[History, Ready] = {}
+    origin = settings.origin
 
     def scored(part: Data) -> Result:
-        wanted = settings.project or part.parts[0].project
+        (own,) = part.parts
+        own = replace(own, project=settings.project or own.project)
         if isinstance(origin, Compared):
             _check_project(settings, [part.project for part in origin.step.data.parts])
-            project = keeping.own_project(origin, wanted)
-            if project not in ready:
-                ready[project] = keeping.fit(origin, settings, project)
+            if (history := History.of(origin, own, data)) not in ready:
+                ready[history] = keeping.fit(origin, settings, history)
         else:
-            model = _stored_for(origin, wanted)
-            if (project := model.project) not in ready:
-                ready[project] = model, keeping.reopen(model)
-        columns = [sql.column(ROW), *(term.sql for term in ids.values())]
-        found = part.rows(part.select(columns, order=part.file_order))
-        if not found:
-            raise Unfit(f"`{part.dataset.name}` has no rows to score", "check its `where`")
-        names = [dict(zip(["row", *ids], row, strict=True)) for row in found]
+            model = _stored_for(origin, own.project)
+            if (history := History(model.project)) not in ready:
+                ready[history] = Ready(model, keeping.reopen(model))
         with warnings.catch_warnings(action="ignore"):
-            return _scored(part, settings, names, *ready[project])
+            result = _scored(part, settings, _named(part, settings, data), ready[history])
+        result.notes[:0] = history.notes()
+        return result
 
     result = data.each(scored)
-    models = origin.found.models if isinstance(origin, Stored) else [m for m, _ in ready.values()]
+    models = (
+        origin.found.models if isinstance(origin, Stored) else [r.model for r in ready.values()]
+    )
     kept = Models(models=[keeping.as_kept(model, settings) for model in models])
     result.model = None if settings.keep == "nothing" else kept.model_dump()
-    if isinstance(origin, Compared) and origin.step.data is data.dataset:
-        result.notes.insert(0, "These rows trained the model, so their scores flatter it.")
     return result
+
+
+def _named(part: Data, settings: Settings, whole: Data) -> list[dict[str, Any]]:
+    shown = settings.shown_in(whole)
+    columns = [sql.column(ROW), *(term.sql for term in shown.values())]
+    if not (found := part.rows(part.select(columns, order=part.file_order))):
+        raise Unfit(f"`{part.dataset.name}` has no rows to score", "check its `where`")
+    return [dict(zip(["row", *shown], row, strict=True)) for row in found]
 
 
 def _check_project(settings: Settings, projects: list[str]) -> None:
@@ -68,9 +74,8 @@ def _stored_for(origin: Stored, wanted: str) -> Model:
     raise Unfit(f"the report has models for {listed(names)}, but none for `{wanted}`", help)
 
 
-def _scored(
-    data: Data, settings: Settings, names: list[dict[str, Any]], model: Model, fitted: Fitted
-) -> Result:
+def _scored(data: Data, settings: Settings, names: list[dict[str, Any]], ready: Ready) -> Result:
+    model, fitted = ready.model, ready.fitted
     matched = model.inputs.read(data, model.needed)
     recipe, context = keeping.recipe_of(model), keeping.context_of(model)
     stages: list[Any] = [*recipe.transforms, recipe.learner]
@@ -80,7 +85,9 @@ def _scored(
         fitted, context = keeping.reopen(model), keeping.context_of(model)
         matched = model.inputs.read(data, model.needed)
     matrix, kept = matched.matrix, keeping.as_kept(model, settings)
-    notes = list(_on_inputs(data, model, matched))
+    notes, outside = list(doubts.on_labels(data, model, matched)), doubts.outside(model, matrix)
+    cautions = [*doubts.on_gaps(data, model, matched), *doubts.on_range(data, model, outside)]
+    cautions += doubts.on_copies(model, ready.trained, matrix.X)
     unused = [j for j in recipe.columns if j not in model.needed]
     matrix.X[:, unused] = np.array(model.typical, dtype=np.float64)[unused]
     refuse(stages, context, matrix.X, data, None)
@@ -97,6 +104,8 @@ def _scored(
         {**name, "score": score, "predicted": verdict, "rank": rank, "reason": reason}
         for name, score, verdict, rank, reason in zip(names, scores, said, ranks, why, strict=True)
     ]
+    for row, own in zip(rows, outside, strict=True):
+        row["outside"] = [matrix.terms[j].name for j in np.flatnonzero(own).tolist()]
     tables: dict[str, Any] = {
         "predictions": rows,
         "highest": [rows[at] for at in order[: settings.top]],
@@ -111,30 +120,19 @@ def _scored(
             for told in rules or ()
         ],
     }
-    findings = [*_on_rows(model, predicted, rows[order[0]]), *_on_model(model)]
+    findings = [
+        *_on_rows(model, predicted, rows[order[0]], settings.ids_in(data)),
+        *_on_model(model),
+        *cautions,
+    ]
     if rules is not None and hasattr(fitted.model, "key"):
         notes.append(fitted.model.key())
-    if not kept.is_whole and settings.keep != "nothing":
+    if not kept.is_whole and settings.keep != "nothing" and ready.trained is not None:
         notes.append(
             f"`{model.technique}` has no parameters to keep. To apply it later, say `keep rows`, "
             "which puts its training values in the report."
         )
     return Result(tables, findings, notes)
-
-
-def _on_inputs(data: Data, model: Model, matched: Matched) -> Iterator[str]:
-    names, X = matched.matrix.names, matched.matrix.X
-    for column, (labels, rows) in matched.unseen.items():
-        what = f"`{names[column]}` holds {listed(list(map(quote, labels)))}, unseen in the history"
-        if model.amounts:
-            help = "use a value that the history has, or leave the attribute out"
-            raise fault(Code.DATA, f"{what}: {data.named_rows(None, rows)}", help=help)
-        yield f"{what} and so taken as missing, on {counted(rows.sum(), 'row')}."
-    empty = [j for j in model.needed if j not in matched.unseen and np.isnan(X[:, j]).all()]
-    if empty and len(empty) == len(model.needed):
-        raise Unfit("every attribute of the model is missing on every row", "check the columns")
-    if empty:
-        yield f"No row has a value for {listed([f'`{names[j]}`' for j in empty])}."
 
 
 def _described(model: Model, settings: Settings) -> Row:
@@ -148,7 +146,9 @@ def _described(model: Model, settings: Settings) -> Row:
     }
 
 
-def _on_rows(model: Model, predicted: NDArray[Any], first: Row) -> Iterator[str]:
+def _on_rows(
+    model: Model, predicted: NDArray[Any], first: Row, ids: Iterable[str]
+) -> Iterator[str]:
     source = f"{counted(model.rows, 'row')}" + f" of {model.project}" * bool(model.project)
     who, rows = f"`{model.technique}`, fitted on {source},", counted(len(predicted), "row")
     if model.amounts:
@@ -157,8 +157,7 @@ def _on_rows(model: Model, predicted: NDArray[Any], first: Row) -> Iterator[str]
         return
     flagged = predicted == 1
     yield f"{who} flags {int(flagged.sum()):,} of {rows} ({percent(flagged.mean())})."
-    ids = list(first.values())[1:-4]
-    name = f"`{ids[0]}`" if ids and ids[0] is not None else f"row {first['row']}"
+    name = next((f"`{first[id]}`" for id in ids if first[id] is not None), f"row {first['row']}")
     yield f"The riskiest is {name}, at {figure(first['score'], 2)}: {first['reason']}."
 
 

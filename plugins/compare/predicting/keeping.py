@@ -3,38 +3,40 @@
 from __future__ import annotations
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from reducta.core import api
-from reducta.core.api import Context, Data, Part, Unfit
+from reducta.core.api import Context, Unfit
 from reducta.core.learning import stored
 from reducta.core.learning.estimators import Floats
 from reducta.core.learning.inputs import Inputs
 from reducta.plugins.compare.fitting import Constant, Fitted, Fitter, Recipe, Rows, after
+from reducta.plugins.compare.predicting.history import History
 from reducta.plugins.compare.predicting.model import Expectation, Model, Training
 from reducta.plugins.compare.predicting.plugin import Compared, Settings
 from reducta.plugins.compare.study import prepare
 from reducta.spec.diagnostics import Code, ReductaError, fault
 
 
-def own_project(origin: Compared, wanted: str) -> str | None:
-    """The project of the history that trains alone for new rows of that name, if one does."""
-    projects = {part.project.casefold(): part.project for part in origin.step.data.parts}
-    alone = len(projects) > 1 and origin.settings.validation.plugin.spans != "projects"
-    return projects.get(wanted.casefold()) if alone else None
+@dataclass(frozen=True)
+class Ready:
+    model: Model
+    fitted: Fitted
+    trained: Floats | None = None
+    """The training rows, where it was fitted in this run."""
 
 
-def fit(origin: Compared, settings: Settings, project: str | None) -> tuple[Model, Fitted]:
+def fit(origin: Compared, settings: Settings, history: History) -> Ready:
     if not (best := origin.step.tables["best"]):
         raise Unfit(f"no technique of `{origin.name}` has a score, so none is the best")
-    name = settings.technique or best[0]["technique"]
+    name, project = settings.technique or best[0]["technique"], history.project
     (technique,) = (found for found in origin.settings.techniques if found.name == name)
-    history = Data(origin.step.data, part=Part(project, every_release=True) if project else None)
-    study = prepare(history, origin.settings, [technique])
+    data = history.rows(origin.step.data)
+    study = prepare(data, origin.settings, [technique])
     recipe, outcome, seed = study.recipes[name], study.outcome, origin.settings.seed
     columns, matrix = list(recipe.columns), study.matrix.taking(recipe.columns)
     context = study.context(api.derived_seed(seed, "all")).taking(columns)
@@ -47,10 +49,11 @@ def fit(origin: Compared, settings: Settings, project: str | None) -> tuple[Mode
         rows=len(matrix.X),
         amounts=context.amounts,
         expectation=_expectation(origin, name, project),
-        inputs=Inputs.of(history, matrix.terms, matrix.labels),
-        ids=[term.name for term in history.ids],
+        inputs=Inputs.of(data, matrix.terms, matrix.labels),
+        ids=[term.name for term in data.ids],
         size=context.size,
         typical=[_typical(*each) for each in zip(matrix.X.T, context.categorical, strict=True)],
+        ranges=[_range(*each) for each in zip(matrix.X.T, context.categorical, strict=True)],
         transforms=[step.text for step in recipe.transforms],
         selector=recipe.selector.text if recipe.selector else None,
         learner=recipe.learner.text,
@@ -66,7 +69,7 @@ def fit(origin: Compared, settings: Settings, project: str | None) -> tuple[Mode
     else:
         X, y, weights = (stored.plain(values) for values in (rows.X, rows.y, rows.weights))
         model.training = Training(X=X, y=y, weights=weights)
-    return model, fitted
+    return Ready(model, fitted, rows.X)
 
 
 def as_kept(model: Model, settings: Settings) -> Model:
@@ -89,6 +92,12 @@ def _typical(values: Floats, categorical: bool) -> float | None:
     return float(
         np.bincount(known.astype(int)).argmax() if categorical else known[(len(known) - 1) // 2]
     )
+
+
+def _range(values: Floats, categorical: bool) -> tuple[float, float] | None:
+    if categorical or np.isnan(values).all():
+        return None
+    return float(np.nanmin(values)), float(np.nanmax(values))
 
 
 def _expectation(origin: Compared, name: str, project: str | None) -> Expectation:

@@ -39,6 +39,8 @@ class Model(BaseModel):
     ids: list[str]
     size: int | None
     typical: list[float | None]
+    ranges: list[tuple[float, float] | None]
+    """The least and the greatest training value of each amount."""
     transforms: list[str]
     selector: str | None
     learner: str

@@ -12,6 +12,7 @@ from reducta.core.api import COUNT, NAMES, NUMBER, TEXT, Column, Data, Field, Re
 from reducta.core.expressions.operands import plain
 from reducta.core.scope import Scope
 from reducta.core.settings.binding import single
+from reducta.core.settings.columns import read_selection
 from reducta.core.terms import Bound, Role, Term, Type, free_name
 from reducta.plugins.compare import settings as comparing
 from reducta.plugins.compare.predicting.model import Models
@@ -89,6 +90,9 @@ class Settings(api.Settings):
         description="What the report keeps, to apply the model later. A technique with no "
         "parameters to keep, such as `auto`, needs `rows`: its training values, to refit on.",
     )
+    show: Annotated[api.Selection, Reads(read_selection, "columns and terms")] | None = Field(
+        None, description="More columns of the new rows, to stand beside their scores."
+    )
     top: api.Count = Field(15, description="How many rows `highest` lists.")
 
     @model_validator(mode="after")
@@ -107,6 +111,11 @@ class Settings(api.Settings):
         if isinstance(self.origin, Compared):
             return self.origin.settings.amounts
         return any(model.amounts for model in self.origin.found.models)
+
+    def shown_in(self, data: Data) -> dict[str, Term]:
+        terms = self.show.terms if self.show else ()
+        shown = {free_name(t.name, SCORED): t for t in terms if t.role is not Role.PART}
+        return self.ids_in(data) | shown
 
     def ids_in(self, data: Data) -> dict[str, Term]:
         """The spec's ids; or else the history's; or else the first text that is never repeated."""
@@ -131,6 +140,7 @@ SCORED = {
     "predicted": replace(COUNT, marks="flag"),
     "rank": COUNT,
     "reason": replace(TEXT, marks="reason"),
+    "outside": replace(NAMES, extra=True),
 }
 
 TABLES = {
@@ -138,7 +148,8 @@ TABLES = {
     "predictions": Table(
         "Each new row with its id, in the order of its file. `predicted` is 1 for faulty, 0 for "
         "clean and null for no prediction; of an amount, it and `score` are the estimate. `reason` "
-        "is the rules that the row meets, or the attributes that move its score most.",
+        "is the rules that the row meets, or the attributes that move its score most. `outside` "
+        "names its values that are beyond the range of the history.",
         SCORED,
         key=("row",),
         detail=True,
@@ -174,7 +185,10 @@ def _tables(data: Data, settings: Settings) -> dict[str, Table]:
     ids = {
         name: replace(Column.of(term), marks="id") for name, term in settings.ids_in(data).items()
     }
-    columns = {"row": COUNT, **ids, **SCORED} | ({"predicted": NUMBER} if settings.amounts else {})
+    shown = {name: Column.of(term) for name, term in settings.shown_in(data).items()}
+    columns = {"row": COUNT, **(shown | ids), **SCORED} | (
+        {"predicted": NUMBER} if settings.amounts else {}
+    )
     scored = {name: replace(TABLES[name], columns=columns) for name in ("highest", "predictions")}
     if ids:
         watch = api.Watch(noun="high score", measures=["rank"])
@@ -188,7 +202,8 @@ def predict(data: Data, settings: Settings) -> Result:
 
     Columns are matched by name, and a derived one that is absent is computed as it was. Where the
     history has several projects and the new rows belong to one, only that one trains, unless the
-    validation was across projects. The model is kept in the report as plain JSON.
+    validation was across projects. A release that is itself in the history is scored by the
+    earlier ones alone. The model is kept in the report as plain JSON.
     """
     from reducta.plugins.compare.predicting.analysis import analyse
 

@@ -139,3 +139,11 @@ def test_the_study_has_its_methods_and_subsets():
     assert set(tallies.k.dropna()) == {5, 10, 20, 40, 80}
     assert len(report["tallies"]["pairs"]) == 15 * 7381
     assert len(report["common"]["treatments"])
+
+
+def test_no_technique_is_put_above_one_that_the_test_prefers(bench):
+    settings = "target act_effort; estimators lc, median; validate holdout(rows: 10, repeats: 3)"
+    found = bench.analyse(public("effort/nasa93.arff"), "compare", settings)
+    first, second = found.tables["ranking"]
+    assert (first["technique"], first["wins"], first["value"] > second["value"]) == ("lc", 1, True)
+    assert "`median` has the better value, but ranks lower more often" in found.findings[1]

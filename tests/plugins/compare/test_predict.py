@@ -220,3 +220,47 @@ def test_what_cannot_work_says_why(bench, settings, message):
         predict p on d {{ {settings} }}
     """
     assert message in bench.fault(bench.run, spec, store=".reducta")
+
+
+def test_a_release_of_the_history_is_scored_by_the_earlier_ones_alone(bench):
+    history = EXAMPLES / "data" / "atlas-*.csv"
+    found = predict(bench, "classifiers knn(k: 1)", history=history)
+    assert found.tables["model"][0]["trained_on"] == 220 + 260
+    assert "only the releases before it train" in found.notes[0]
+    itself = predict(bench, "classifiers knn(k: 1)", history=history, new=OLD)
+    assert "220 of the 220 rows were trained on" in itself.findings[-1]
+
+
+def test_a_row_in_several_subsets_trains_once(bench):
+    report = bench.run(f"""
+        data all from "{PROJECTS}"
+        data groups from all {{ subsets {{ every true; large fp > 300 }} }}
+        compare c on groups {{ target hours; estimators lc }}
+        predict p on all {{ from c }}
+    """)
+    assert report["p"].tables["model"][0]["trained_on"] == 60
+
+
+def test_an_empty_column_is_refused_and_rows_beyond_the_history_are_named(bench):
+    new, scheme = pd.read_csv(ATLAS), "select added, complexity; classifiers logistic"
+    message = bench.fault(predict, bench, scheme, new=new.assign(complexity=None))
+    assert "no row has a value for `complexity`" in message
+    found = predict(bench, scheme, "show loc", new=new.assign(added=new.added * 1000))
+    assert "Most values of `added` are beyond the range of the history" in found.findings[-1]
+    assert list(found["predictions"]["loc"]) == list(new["loc"])
+    new = pd.DataFrame({"kloc": [20, 5000, None], "fp": 300})
+    found = predict(
+        bench, "select kloc, fp; estimators lsr", new=new, history=PROJECTS, target="hours"
+    )
+    assert column(found.tables["predictions"], "outside") == [[], ["kloc"], []]
+    assert [text.split(": ")[-1] for text in found.findings[-2:]] == ["row 3.", "row 2."]
+
+
+def test_the_card_that_is_printed_is_the_one_that_predicts(bench):
+    report = bench.run(f"""
+        data d from "{OLD}"
+        scorecard card on d {{ target faults > 0 }}
+        compare c on d {{ target faults > 0; classifiers scorecard; validate holdout }}
+        predict p on d {{ from c }}
+    """)
+    assert list(report["card"]["conditions"].condition) == list(report["p"]["rules"].rule)
