@@ -1,5 +1,84 @@
 """The command `serve`."""
 
+from __future__ import annotations
 
-def serve() -> None:
-    """Serve a folder of specs and reports over HTTP."""
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from reducta.spec.diagnostics import Code, fault
+
+Names = list[str] | None
+
+
+def serve(
+    folder: Annotated[Path, typer.Argument(help="The folder of specs and data.")] = Path(),
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[str, Option(help="The address to listen on.")] = "127.0.0.1",
+    urls: Annotated[
+        Names,
+        Option("--url", metavar="URL", help="Where a proxy or a name offers it. May be repeated."),
+    ] = None,
+    store: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Where reports are kept; by default .reducta in the folder."),
+    ] = None,
+    variables: Annotated[
+        Names,
+        Option("--allow-env", metavar="NAME", help="A variable that specs may read with env."),
+    ] = None,
+    databases: Annotated[
+        Names,
+        Option("--allow-database", metavar="URL", help="An address that specs may write in sql."),
+    ] = None,
+    workers: Annotated[int, Option(min=1, help="Runs at once.")] = 2,
+    jobs: Annotated[int, Option(min=1, help="The most processes for one run.")] = 4,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask cluster for the heavy work of runs.")
+    ] = None,
+    queue: Annotated[int, Option(min=0, help="Runs that may wait.")] = 100,
+    time_limit: Annotated[float, Option(min=0.1, metavar="SECONDS", help="For a run.")] = 1800,
+    answer_limit: Annotated[
+        float, Option(min=0.1, metavar="SECONDS", help="For a check, a draft, records or scores.")
+    ] = 60,
+    memory_limit: Annotated[
+        int, Option(min=256, metavar="MB", help="For a run, with its child processes.")
+    ] = 4096,
+    upload_limit: Annotated[int, Option(min=1, metavar="MB", help="For a data file.")] = 200,
+) -> None:
+    """Serve a folder of specs and reports over HTTP, to browsers and programs.
+
+    The token is REDUCTA_TOKEN and the read-only one REDUCTA_READ_TOKEN; one that is not set is
+    made and shown.
+    """
+    if os.name != "posix":
+        raise fault(Code.CALL, "the service needs Linux or macOS", help="on Windows, use WSL")
+    if not all(map(find_spec, ("fastapi", "uvicorn", "psutil"))):
+        help = "install it with `pip install 'reducta[serve]'`"
+        raise fault(Code.CALL, "the service needs the extra `serve`", help=help)
+    from reducta.service import server
+    from reducta.service.settings import READ_TOKEN, TOKEN, Limits, Scope, Settings
+
+    scope = Scope(
+        folder=folder.resolve(),
+        store=(store or folder / ".reducta").resolve(),
+        variables=tuple(variables or ()),
+        databases=tuple(databases or ()),
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    limits = Limits(
+        workers=workers,
+        queue=queue,
+        run_seconds=time_limit,
+        answer_seconds=answer_limit,
+        memory_mb=memory_limit,
+        upload_mb=upload_limit,
+    )
+    tokens = server.token(TOKEN), server.token(READ_TOKEN)
+    origins = tuple(map(server.origin, urls or ()))
+    server.serve(Settings(scope, limits, *tokens, host or "127.0.0.1", origins), port)

@@ -1,0 +1,77 @@
+// What the pages share: calls to the API, and small pieces of the page. Text never becomes markup.
+const $ = (selector, within = document) => within.querySelector(selector);
+const inPath = path => path.split("/").map(encodeURIComponent).join("/");
+const mayWrite = $(".bar").dataset.role === "write";
+
+function element(tag, className, ...children) {
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children);
+  return made;
+}
+
+// What stands in backticks is code.
+function prose(text) {
+  const pieces = text.split("`");
+  return pieces.length % 2 ? pieces.map((piece, at) => at % 2 ? element("code", "", piece) : piece) : [text];
+}
+
+class Refused extends Error {
+  constructor(status, problem) {
+    const fixed = { 0: "The service cannot be reached.", 401: "You are signed out. Sign in again in another tab, and then go on here." };
+    const help = problem?.diagnostics?.[0]?.help;
+    super(fixed[status] ?? `${problem?.error ?? `The service answered ${status}.`}${help ? `\nHelp: ${help}` : ""}`);
+    this.status = status;
+  }
+}
+
+async function call(method, path, body, headers = {}) {
+  const sent = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json", ...headers } };
+  const response = await fetch(path, { method, headers, ...sent }).catch(() => { throw new Refused(0); });
+  const content = await response.json().catch(() => null);
+  if (!response.ok) throw new Refused(response.status, content);
+  return { ...content, etag: response.headers.get("ETag") };
+}
+
+// A handler whose failure is shown in `alert`.
+const reporting = (alert, action) => async (...given) => {
+  alert.replaceChildren();
+  try {
+    await action(...given);
+  } catch (error) {
+    alert.replaceChildren(...prose(error.message));
+    alert.scrollIntoView({ block: "nearest" });
+  }
+};
+
+// Resolves to the key of the chosen answer, or to "" for none. The first answer has the focus.
+function ask(title, text, answers, listing = "") {
+  const dialog = $("#question");
+  $("h2", dialog).textContent = title;
+  $("p", dialog).textContent = text;
+  Object.assign($("pre", dialog), { textContent: listing, hidden: !listing });
+  const buttons = Object.entries(answers).map(([value, label]) => Object.assign(element("button", "", label), { value }));
+  $(".row", dialog).replaceChildren(...buttons);
+  dialog.returnValue = "";
+  dialog.showModal();
+  buttons[0].focus();
+  return new Promise(resolve => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+}
+
+function listFaults(list, faults, goTo) {
+  list.replaceChildren(...faults.map(fault => {
+    const item = element("li", fault.severity, ...prose(fault.message));
+    if (goTo && fault.start !== null) {
+      item.prepend(Object.assign(element("button", "plain", `Line ${fault.line}`), { onclick: () => goTo(fault) }));
+    } else if (fault.line) {
+      item.prepend(`${fault.file}, line ${fault.line}: `);
+    }
+    if (fault.help) item.append(element("small", "", ...prose(fault.help)));
+    return item;
+  }));
+}
+
+for (const time of document.querySelectorAll("time")) {
+  time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+}
+const mark = "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 2 2'><path d='M1 0l1 1-1 1-1-1z' fill='#2b82c9'/></svg>";
+document.head.append(Object.assign(element("link", ""), { rel: "icon", href: `data:image/svg+xml,${encodeURIComponent(mark)}` }));

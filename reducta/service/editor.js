@@ -1,0 +1,155 @@
+// The editor: checks as one types, saves without overwriting another's edit, and runs.
+async function setUpEditor(editor) {
+  const area = $("textarea", editor), path = editor.dataset.path, address = `/api/specs/${inPath(path)}`;
+  const guarded = action => reporting($("#trouble"), action);
+  let saved, timer, checking = false, stale = false;
+
+  function show(faults = []) {
+    paint($("#painted"), area.value, faults);
+    area.scrollTop = 0;
+    if (mayWrite) $("#saved").textContent = area.value === saved.text ? "Saved" : "Not saved";
+  }
+
+  function edited() {
+    show();
+    checkSoon();
+  }
+
+  // In a way that Ctrl+Z can undo.
+  function insert(text) {
+    area.focus({ preventScroll: true });
+    if (document.execCommand("insertText", false, text)) return;
+    area.setRangeText(text, area.selectionStart, area.selectionEnd, "end");
+    edited();
+  }
+
+  function replaceAll(text) {
+    const caret = area.selectionStart, top = scrollY;
+    area.select();
+    insert(text);
+    area.setSelectionRange(caret, caret);
+    scrollTo(0, top);
+  }
+
+  function goTo(fault) {
+    area.focus({ preventScroll: true });
+    area.setSelectionRange(unitsBefore(area.value, fault.start), unitsBefore(area.value, fault.end));
+    $("#painted").children[fault.line - 1]?.scrollIntoView({ block: "center" });
+  }
+
+  const inputs = () => [...document.querySelectorAll("#params input")];
+  const params = () => Object.fromEntries(inputs().filter(input => input.value).map(input => [input.name, input.value]));
+
+  function showParams(defaults) {
+    const names = Object.keys(defaults), given = new Map(Object.entries(params()));
+    if (String(names) !== String(inputs().map(input => input.name))) {
+      const input = name => Object.assign(element("input", ""), { type: "text", name, value: given.get(name) ?? "" });
+      $("#params div").replaceChildren(...names.map(name => element("label", "", name, input(name))));
+      if ([...given.keys()].some(name => !names.includes(name))) checkSoon();
+    }
+    for (const input of inputs()) input.placeholder = defaults[input.name].replace(/^"([^"]*)"$/, "$1");
+    $("#params").hidden = !names.length;
+  }
+
+  function tell(tone, text) {
+    Object.assign($("#verdict"), { className: `gate ${tone}`, textContent: text });
+  }
+
+  function checkSoon() {
+    clearTimeout(timer);
+    stale = true;
+    timer = setTimeout(check, 250);
+  }
+
+  // One check at a time, and an answer about older text is dropped.
+  async function check() {
+    if (checking) return;
+    [checking, stale] = [true, false];
+    const slow = setTimeout(() => tell("", "Checking…"), 400);
+    const found = await call("POST", "/api/check", { spec: area.value, path, params: params() }).catch(error => error);
+    clearTimeout(slow);
+    checking = false;
+    if (stale) return checkSoon();
+    if (found instanceof Error) {
+      listFaults($("#problems ul"), [{ severity: "warning", message: found.message }]);
+      $("#problems .doc").hidden = true;
+      return tell("warned", "Not checked");
+    }
+    const errors = found.diagnostics.filter(fault => fault.severity === "error").length, count = errors || found.diagnostics.length;
+    const counted = `${count} ${errors ? "error" : "warning"}${count > 1 ? "s" : ""}`;
+    tell(errors ? "failed" : count ? "warned" : "passed", count ? counted : "✓ Ready to run");
+    listFaults($("#problems ul"), found.diagnostics, goTo);
+    $("#problems .doc").hidden = count > 0;
+    showParams(found.params);
+    show(found.diagnostics);
+  }
+
+  // Whether the text is now the saved one.
+  async function save(etag = saved.etag) {
+    try {
+      saved = await call("PUT", address, { text: area.value }, etag ? { "If-Match": etag } : {});
+      $("#saved").textContent = area.value === saved.text ? "Saved" : "Not saved";
+      return true;
+    } catch (error) {
+      if (![412, 428].includes(error.status)) throw error;
+    }
+    const theirs = await call("GET", address).catch(error => { if (error.status !== 404) throw error; });
+    if (!theirs) {
+      return await ask("This spec was removed", "Someone removed it after you opened it.", { "": "Cancel", mine: "Save it again" }) && save(null);
+    }
+    if (theirs.text === area.value) return save(theirs.etag);
+    const answers = { "": "Cancel", theirs: "Take theirs", mine: "Overwrite with mine" };
+    const text = "It was saved after you opened it, as below. If you take theirs, Ctrl+Z brings yours back.";
+    const answer = await ask("Someone else changed this spec", text, answers, theirs.text);
+    if (answer === "theirs") replaceAll((saved = theirs).text);
+    return answer === "mine" && save(theirs.etag);
+  }
+
+  async function run() {
+    if ($("#start").disabled) return;
+    $("#start").disabled = true;
+    try {
+      if (area.value !== saved.text && !await save()) return;
+      const { id } = await call("POST", "/api/runs", { spec: saved.text, path, params: params() });
+      const { report } = await follow(id, goTo);
+      if (report && area.value === saved.text) location.assign(`/reports/${report}`);
+      else if (report) $("#run-state").replaceChildren("Done. ", Object.assign(element("a", "", "Open the report"), { href: `/reports/${report}` }));
+    } finally {
+      $("#start").disabled = false;
+    }
+  }
+
+  saved = await call("GET", address);
+  area.value = saved.text;
+  saved.text = area.value;
+  area.setSelectionRange(0, 0);
+  show();
+  if (!mayWrite) return;
+
+  area.readOnly = $("#start").disabled = $("#save").disabled = $("#format").disabled = false;
+  area.addEventListener("input", edited);
+  $("#params").addEventListener("input", checkSoon);
+  $("#start").addEventListener("click", guarded(run));
+  $("#save").addEventListener("click", guarded(() => save()));
+  $("#format").addEventListener("click", guarded(async () => {
+    const before = area.value, { text } = await call("POST", "/api/format", { text: before });
+    if (area.value === before && text !== before) replaceAll(text);
+  }));
+  // Tab is left alone, so that it always leads out of the editor.
+  area.addEventListener("keydown", event => {
+    if (event.key !== "Enter" || event.ctrlKey || event.metaKey || event.isComposing) return;
+    const line = area.value.slice(0, area.selectionStart).split("\n").pop();
+    event.preventDefault();
+    insert(`\n${line.match(/^\s*/)[0]}${line.trimEnd().endsWith("{") ? "  " : ""}`);
+  });
+  addEventListener("keydown", event => {
+    const button = (event.ctrlKey || event.metaKey) && { s: $("#save"), Enter: $("#start") }[event.key];
+    if (!button) return;
+    event.preventDefault();
+    if (!$("#question").open) button.click();
+  });
+  addEventListener("beforeunload", event => { if (area.value !== saved.text) event.preventDefault(); });
+  check();
+}
+
+if ($("#editor")) reporting($("#trouble"), setUpEditor)($("#editor"));
