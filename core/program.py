@@ -18,7 +18,9 @@ from reducta.spec.syntax import Declaration, Name, Node, Param, Setting
 
 MAX_USE_DEPTH = 16
 MAX_USES = 1_000
-MAX_PARAM_SIZE = 20_000
+MAX_STATEMENTS = 5_000
+MAX_PARAM_SIZE = 200_000
+MAX_SIZE = 2_000_000
 
 
 @dataclass
@@ -32,6 +34,17 @@ class Program:
     unused: dict[Name, Node] = field(default_factory=dict)
     prefixes: dict[Source, str] = field(default_factory=dict)
     problems: list[Diagnostic] = field(default_factory=list)
+    size: int = 0
+    """About how many characters it has, with every used file and every param written out."""
+
+    def grow(self, size: int, span: Span) -> None:
+        self.size += size
+        if self.size > MAX_SIZE:
+            message = (
+                "with its used files and its params written out, this spec is longer than "
+                f"{MAX_SIZE:,} characters"
+            )
+            raise fault(Code.LIMIT, message, span, "split it into specs that run apart")
 
     def candidates(self, name: Name) -> list[str]:
         """What a name may mean, from its own file outwards."""
@@ -47,7 +60,8 @@ def open_spec(name: str, folder: Path = Path(), span: Span | None = None) -> Sou
 
 
 def expand(source: Source, overrides: Overrides) -> Program:
-    program = Program()
+    """Faults are among the program's `problems`, but a limit ends the work, and is raised."""
+    program = Program(size=len(source.text))
     _File(program, source, "", ()).read({}, overrides)
     return program
 
@@ -82,6 +96,8 @@ class _File:
                     case Declaration():
                         self._declare(statement)
             except ReductaError as error:
+                if any(found.code is Code.LIMIT for found in error.diagnostics):
+                    raise
                 self.program.problems += error.diagnostics
         places = {**dict.fromkeys(overrides.values), **{n: s.name.span for n, s in given.items()}}
         for name in (name for name in places if name not in self.params):
@@ -110,7 +126,8 @@ class _File:
         value = _one(values, given[name.value].name if name.value in given else name)
         check_depth((value,))
         if self._size(value) > MAX_PARAM_SIZE:
-            raise fault(Code.LIMIT, f"the value of `{name.value}` is too large", name.span)
+            message = f"`{name.value}` is too large: over {MAX_PARAM_SIZE:,} characters written out"
+            raise fault(Code.LIMIT, message, name.span, "compute it in steps with `derive`")
         self.params[name.value] = name, value
         self.program.unused[name] = value
         if len(self.chain) == 1:
@@ -118,17 +135,21 @@ class _File:
 
     def _size(self, node: Node) -> int:
         if id(node) not in self.sizes:
-            self.sizes[id(node)] = 1 + sum(map(self._size, node.children()))
+            own = len(node.value) if isinstance(node, Name | syntax.Text) else 0
+            self.sizes[id(node)] = 2 + own + sum(map(self._size, node.children()))
         return self.sizes[id(node)]
 
     def _use(self, statement: syntax.Use) -> None:
         path = statement.path
-        if len(self.chain) > MAX_USE_DEPTH or len(self.program.prefixes) > MAX_USES:
-            message = (
-                f"`use` nests deeper than {MAX_USE_DEPTH}, or includes over {MAX_USES:,} files"
-            )
-            raise fault(Code.LIMIT, message, path.span)
+        if len(self.chain) > MAX_USE_DEPTH:
+            message = f"`use` nests deeper than {MAX_USE_DEPTH}"
+            raise fault(Code.LIMIT, message, path.span, "use this file from one further up")
+        if len(self.program.prefixes) > MAX_USES:
+            message = f"`use` includes over {MAX_USES:,} files"
+            help = 'one `data` statement can read many files: `from "data/*.csv"`'
+            raise fault(Code.LIMIT, message, path.span, help)
         source = open_spec(path.value, self.source.folder, path.span)
+        self.program.grow(len(source.text), path.span)
         prefix = f"{self.prefix}{statement.alias.value}." if statement.alias else self.prefix
         used = _File(self.program, source, prefix, self.chain)
         if used.chain[-1] in self.chain:
@@ -138,8 +159,12 @@ class _File:
         used.read({s.name.value: s for s in self._block(statement.block)}, Overrides())
 
     def _declare(self, statement: Declaration) -> None:
+        if len(self.program.statements) >= MAX_STATEMENTS:
+            message = f"with all that it uses, this spec has over {MAX_STATEMENTS:,} statements"
+            help = "split it into specs that run apart"
+            raise fault(Code.LIMIT, message, statement.kind.span, help)
         name = statement.name and replace(statement.name, value=self.prefix + statement.name.value)
-        inputs = tuple(map(self._filled, statement.inputs))
+        inputs = self._values(statement.inputs)
         block = self._block(statement.block)
         if statement.kind.value != "goal" or len(self.chain) == 1:
             self.program.statements.append(
@@ -148,14 +173,19 @@ class _File:
 
     def _block(self, block: tuple[Setting, ...]) -> tuple[Setting, ...]:
         return tuple(
-            Setting(s.name, tuple(map(self._filled, s.values)), s.block and self._block(s.block))
-            for s in block
+            Setting(s.name, self._values(s.values), s.block and self._block(s.block)) for s in block
         )
+
+    def _values(self, values: tuple[Node, ...]) -> tuple[Node, ...]:
+        filled = tuple(map(self._filled, values))
+        check_depth(filled)
+        return filled
 
     def _filled(self, node: Node) -> Node:
         if isinstance(node, Name) and not node.quoted and node.value in self.params:
             name, value = self.params[node.value]
             self.program.unused.pop(name, None)
+            self.program.grow(self._size(value), node.span)
             return Param(node.span, node.value, value)
         changes: dict[str, Any] = {}
         for part in fields(node):

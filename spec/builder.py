@@ -32,7 +32,13 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return Name(self._span(token), str(token))
 
     def _text(self, token: Token) -> syntax.Text:
-        return syntax.Text(self._span(token), _unquote(token))
+        return syntax.Text(self._span(token), self._unquoted(token))
+
+    def _unquoted(self, token: Token) -> str:
+        """Only the quote mark and the backslash are escaped: `"C:\\new"` is what it looks like."""
+        if "\0" in token:
+            raise fault(Code.SYNTAX, "this holds a null character", self._span(token), "remove it")
+        return re.sub(rf"\\([\\{token[0]}])", r"\1", token[1:-1])
 
     def title(self, _: Meta, text: Token) -> syntax.Title:
         return syntax.Title(self._text(text))
@@ -99,7 +105,9 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def name(self, meta: Meta, token: Token) -> Node:
         if token.type == "NAME":
             return self._word(token)
-        return Name(self._span(meta), _unquote(token), quoted=True)
+        if token == "``":
+            raise fault(Code.SYNTAX, "this name is empty", self._span(meta), "write one inside")
+        return Name(self._span(meta), self._unquoted(token), quoted=True)
 
     def call(self, meta: Meta, name: Token, *arguments: Node) -> Node:
         return syntax.Call(self._span(meta), str(name), self._span(name), arguments)
@@ -109,8 +117,3 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def group(self, meta: Meta, inner: Node) -> Node:
         return replace(inner, span=self._span(meta))
-
-
-def _unquote(token: str) -> str:
-    """Only the quote mark and the backslash are escaped, so `"C:\\new"` is what it looks like."""
-    return re.sub(rf"\\([\\{token[0]}])", r"\1", token[1:-1])

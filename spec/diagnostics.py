@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import difflib
 import re
 import textwrap
@@ -9,9 +10,11 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 
 WIDTH = 100
+MAX_FAULTS = 100
 
 _PASSWORD = re.compile(r"""(://[^:/@\s]{0,200}:(?=[^\s"']{1,500}@)|password=)([^\s"'@&]+)""")
 
@@ -48,6 +51,16 @@ class Source:
     text: str
     folder: Path = Path()
 
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(found.end() for found in re.finditer("\n", self.text))]
+
+    @cached_property
+    def shown(self) -> str:
+        """The text for messages: as long as it was, but with no tab and no password."""
+        text = self.text.replace("\t", " ")
+        return _PASSWORD.sub(lambda found: found[1] + "*" * len(found[2]), text)
+
 
 @dataclass(frozen=True)
 class Span:
@@ -63,11 +76,11 @@ class Span:
 
     @property
     def line(self) -> int:
-        return self.source.text.count("\n", 0, self.start) + 1
+        return bisect.bisect(self.source.line_starts, self.start)
 
     @property
     def column(self) -> int:
-        return self.start - self.source.text.rfind("\n", 0, self.start)
+        return self.start - self.source.line_starts[self.line - 1] + 1
 
 
 @dataclass(frozen=True)
@@ -111,10 +124,15 @@ def fault(
     return ReductaError(Diagnostic(code, message, span, help))
 
 
+def too_many_faults(span: Span | None = None) -> Diagnostic:
+    message = f"the check stops here, after {MAX_FAULTS} faults"
+    return Diagnostic(Code.LIMIT, message, span, "mend those first")
+
+
 def suggest(word: str, choices: Iterable[str], what: str = "the choices are") -> str | None:
     """The way out for an unknown word: the nearest choice, or else a list of them."""
     known = {choice.casefold(): choice for choice in choices}
-    near = difflib.get_close_matches(word.casefold(), known, n=1, cutoff=0.65)
+    near = difflib.get_close_matches(word[: 2 * WIDTH].casefold(), known, n=1, cutoff=0.65)
     near = near or [choice for choice in known if len(word) > 2 and word.casefold() in choice]
     if near:
         return f"did you mean `{known[near[0]]}`?"
@@ -146,8 +164,7 @@ def _wrapped(text: str, indent: str) -> list[str]:
 
 def _excerpt(span: Span) -> list[str]:
     number, column = str(span.line), span.column - 1
-    line = span.source.text[span.start - column :].partition("\n")[0].replace("\t", " ")
-    line = _PASSWORD.sub(lambda found: found[1] + "*" * len(found[2]), line)
+    line = span.source.shown[span.start - column : span.start + WIDTH].partition("\n")[0]
     room = WIDTH - len(number) - 3
     first = max(0, column - room // 2) if len(line) > room else 0
     before, after = line[first:column], line[column : first + room]

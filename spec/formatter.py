@@ -20,7 +20,7 @@ class _Row:
     """One line of output."""
 
     depth: int
-    text: str = ""
+    pieces: list[str] = field(default_factory=list)
     words: list[Word] = field(default_factory=list)
 
 
@@ -38,12 +38,12 @@ def format_spec(source: Source) -> str:
             continue
         depth += (word.kind == "OPEN") - (word.kind == "CLOSE")
         if row.words:
-            row.text += _gap(row.words[-1], word, starts, verbatim)
+            row.pieces.append(_gap(row.words[-1], word, starts, verbatim))
         elif word.kind == "CLOSE":
             row.depth = depth
         elif word.span.start not in starts and word.kind not in CLOSING | {"COMMENT", "OPEN"}:
             row.depth += 1
-        row.text += word.text.rstrip()
+        row.pieces.append(word.text.rstrip())
         row.words.append(word)
     return _joined(rows)
 
@@ -100,6 +100,6 @@ def _joined(rows: list[_Row]) -> str:
             continue
         if gap and not opened and row.words[0].kind != "CLOSE":
             lines.append("")
-        lines.append(INDENT * row.depth + row.text)
+        lines.append(INDENT * row.depth + "".join(row.pieces))
         gap, opened = False, row.words[-1].kind == "OPEN"
     return "".join(f"{line}\n" for line in lines)

@@ -1,4 +1,4 @@
-"""Spec text to syntax tree. Parsing never stops at a fault: it reports it and reads on."""
+"""Spec text to syntax tree. Parsing does not stop at a fault: it reports it and reads on."""
 
 from __future__ import annotations
 
@@ -13,7 +13,16 @@ from lark.exceptions import VisitError
 from reducta.spec import syntax
 from reducta.spec.builder import Builder
 from reducta.spec.complaints import complain
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source, Span, fault
+from reducta.spec.diagnostics import (
+    MAX_FAULTS,
+    Code,
+    Diagnostic,
+    ReductaError,
+    Source,
+    Span,
+    fault,
+    too_many_faults,
+)
 from reducta.spec.layout import Line, Word, grammar, logical_lines, tokenize
 from reducta.spec.syntax import Broken, Name, Node, Setting, Statement
 
@@ -37,7 +46,8 @@ def parse(source: Source) -> syntax.Spec:
 def parse_with_tokens(source: Source) -> tuple[syntax.Spec, list[Word]]:
     """`parse`, and also the tokens, comments included, as the parser understood them."""
     if len(source.text) > MAX_CHARACTERS:
-        raise fault(Code.LIMIT, f"{source.name} is longer than {MAX_CHARACTERS:,} characters")
+        message = f"{source.name} is longer than {MAX_CHARACTERS:,} characters"
+        raise fault(Code.LIMIT, message, help="keep data in a file of its own")
     tokens = tokenize(source)
     reader = _Reader(logical_lines(tokens))
     statements = tuple(reader.statements())
@@ -46,7 +56,7 @@ def parse_with_tokens(source: Source) -> tuple[syntax.Spec, list[Word]]:
 
 def parse_values(source: Source) -> tuple[Node, ...]:
     """Values alone, as they would follow a setting's name."""
-    words = [word for word in tokenize(source) if word.kind != "NEWLINE"]
+    words = [word for word in tokenize(source) if word.kind not in ("NEWLINE", "COMMENT")]
     values: tuple[Node, ...] = _parse_line(words, "values") if words else ()
     return values
 
@@ -60,7 +70,7 @@ class _Reader:
 
     def statements(self) -> Iterator[Statement]:
         while self.lines:
-            line = self.lines.popleft()
+            line = self._next()
             statement = self._head(line, "statement") or _salvaged_statement(line.words)
             block = self._block(line, 1) if line.end.kind == "OPEN" else None
             if line.end.kind == "CLOSE":
@@ -80,7 +90,7 @@ class _Reader:
             self._report("this block belongs to nothing", opener.end, "put a name before `{`")
         settings: list[Setting] = []
         while self.lines and not _opens_statement(self.lines[0]):
-            line = self.lines.popleft()
+            line = self._next()
             setting = self._head(line, "setting") or _salvaged_setting(line.words)
             block = self._block(line, depth + 1) if line.end.kind == "OPEN" else None
             if setting:
@@ -89,6 +99,12 @@ class _Reader:
                 return tuple(settings)
         self._report("this `{` is never closed", opener.end, "add `}` after its last setting")
         return tuple(settings)
+
+    def _next(self) -> Line:
+        line = self.lines.popleft()
+        if len(self.diagnostics) >= MAX_FAULTS and line.words:
+            raise ReductaError(*self.diagnostics, too_many_faults(line.words[0].span))
+        return line
 
     def _head(self, line: Line, start: str) -> Any:
         try:
@@ -148,9 +164,10 @@ def check_depth(values: tuple[Node, ...]) -> None:
     level = list(values)
     for _ in range(MAX_VALUE_DEPTH):
         level = list({id(child): child for node in level for child in node.children()}.values())
-    if level:
-        message = f"this value nests deeper than {MAX_VALUE_DEPTH} operations"
-        raise fault(Code.LIMIT, message, level[0].span, "split it up with `derive`")
+        if not level:
+            return
+    message = f"this value nests deeper than {MAX_VALUE_DEPTH} operations"
+    raise fault(Code.LIMIT, message, level[0].span, "split it up with `derive`")
 
 
 def _opens_statement(line: Line) -> bool:

@@ -13,8 +13,6 @@ _RECIPE = "std:"
 
 def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None) -> Source:
     """The text of a spec file, or of a shipped recipe such as `std:NAME`."""
-    from bs4.dammit import UnicodeDammit
-
     path = folder / name
     if str(name).startswith(_RECIPE):
         shelf = Path(str(files("reducta") / "recipes"))
@@ -30,8 +28,17 @@ def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None)
         help = "a path is relative to the spec that uses it" if span else None
         reason = getattr(error, "strerror", None) or error
         raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span, help) from error
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = _decoded(content)
     if "\0" in text or path.suffix.lower() in (".csv", ".arff"):
         help = 'a spec names its data: `data modules from "modules.csv"`'
         raise fault(Code.FILE, f"`{name}` is not a spec", span, help)
     return Source(str(name), "\n".join(text.replace("\r\n", "\n").split("\r")), path.parent)
+
+
+def _decoded(content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4.dammit import UnicodeDammit
+
+        return UnicodeDammit(content, user_encodings=["windows-1252"]).unicode_markup or ""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 
 from reducta.spec.diagnostics import Diagnostic, Source, Span
+
+_QUOTED_OR_GAP = re.compile(r"""(["'`])(?:\\\1|\\\\|(?!\1).)*+\1|(?:\s|#.*)++""")
 
 
 @dataclass(frozen=True)
@@ -18,7 +21,9 @@ class Node:
     @property
     def text(self) -> str:
         """The value as written, on one line."""
-        return re.sub(r"\s*(#[^\n\"'`]*)?\n\s*", " ", self.span.text)
+        if "\n" not in (text := self.span.text):
+            return text
+        return _QUOTED_OR_GAP.sub(lambda found: " " if "\n" in found[0] else found[0], text)
 
     def children(self) -> Iterator[Node]:
         for field in fields(self):
@@ -60,8 +65,9 @@ class Pattern(Node):
     open_end: bool
 
     def matches(self, name: str) -> bool:
-        pattern = ".*" * self.open_start + re.escape(self.stem) + ".*" * self.open_end
-        return re.fullmatch(pattern, name, re.IGNORECASE | re.DOTALL) is not None
+        stem = re.escape(self.stem)
+        pattern = r"\A" * (not self.open_start) + stem + r"\Z" * (not self.open_end)
+        return re.search(pattern, name, re.IGNORECASE) is not None
 
 
 @dataclass(frozen=True)
@@ -182,9 +188,11 @@ def self_contained(node: Node) -> str:
         case Text():
             return quote(node.value)
         case Number():
-            return repr(node.value) if node.value >= 0 else f"({node.value!r})"
+            return repr(node.value) if math.copysign(1, node.value) > 0 else f"({node.value!r})"
+        case Name(value="not" | "except", quoted=False):
+            return f"({node.value})"
         case Name():
-            return node.text if node.quoted else spell(node.value)
+            return quote(node.value, "`") if node.quoted else spell(node.value)
         case Named():
             return f"{node.name}: {self_contained(node.value)}"
         case Items():

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from reducta.core import sql
+from reducta.core.data import limits
 from reducta.core.data.parts import Part, in_order
 from reducta.core.database import Database
 from reducta.core.sql import Query, Sql
@@ -34,10 +35,10 @@ class Input:
 
 @dataclass(frozen=True)
 class Tally:
-    """A count to be made when the data is there, and how to say it if it is not zero."""
+    """Counts to be made when the data is there, and how to say each that is not zero."""
 
     query: Query
-    say: Callable[[int], str]
+    sayings: tuple[Callable[[int], str], ...]
 
 
 @dataclass(frozen=True)
@@ -71,6 +72,12 @@ class Dataset:
     tallies: tuple[Tally, ...] = ()
     labels: Mapping[str, frozenset[str]] = field(default_factory=dict)
     """By key, all the values of those columns whose values are known without a query."""
+    sources: int = 1
+    """How many sources are stacked in it. `#source` numbers them from 0."""
+    depth: int = 0
+    """How many views its relation has, one on another."""
+    queries: int = 1
+    """How many queries its relation has, with every view written out."""
     _values: dict[str, list[Any] | None] = field(default_factory=dict, init=False, repr=False)
 
     @cached_property
@@ -79,16 +86,22 @@ class Dataset:
 
     def step(self, what: str, query: Query, **changes: Any) -> Dataset:
         """The data set with one more query on top."""
+        data = replace(self, labels={}, depth=self.depth + 1, queries=self.queries + 1)
+        data = replace(data, **changes)
+        limits.check_steps(data.name, data.depth)
+        limits.check_queries(data.name, data.queries)
         relation = self.database.define(f"{self.name}: {what}", query, view=True)
-        steps = (*self.steps, (relation, query))
-        return replace(self, relation=relation, steps=steps, **{"labels": {}, **changes})
+        return replace(data, relation=relation, steps=(*self.steps, (relation, query)))
 
-    def tally(self, query: Query, say: Callable[[int], str]) -> Dataset:
-        return replace(self, tallies=(*self.tallies, Tally(query, say)))
+    def tally(self, query: Query, *sayings: Callable[[int], str]) -> Dataset:
+        return replace(self, tallies=(*self.tallies, Tally(query, sayings)))
 
     def notes(self) -> list[str]:
-        counts = [(tally, self.database.row(tally.query)[0]) for tally in self.tallies]
-        return [*self.remarks, *(tally.say(count) for tally, count in counts if count)]
+        notes = list(self.remarks)
+        for tally in self.tallies:
+            counts = zip(tally.sayings, self.database.row(tally.query), strict=True)
+            notes += [say(count) for say, count in counts if count]
+        return notes
 
     def values(self, term: Term) -> list[Any] | None:
         """The distinct values of a term, or None where they are unknown yet or very many."""

@@ -7,13 +7,15 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from reducta.core import sql
+from reducta.core.data import limits
 from reducta.core.data.dataset import Dataset, with_part_columns
+from reducta.core.data.naming import free_keys
 from reducta.core.data.stacking import hazard_key
 from reducta.core.expressions.compiler import compile_term
 from reducta.core.scope import Scope
-from reducta.core.terms import HIDDEN, Role, Schema, Term
+from reducta.core.terms import HIDDEN, Role, Schema, Term, folded
 from reducta.core.wording import counted
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError
+from reducta.spec.diagnostics import MAX_FAULTS, Code, Diagnostic, ReductaError, too_many_faults
 from reducta.spec.syntax import Broken, Name, Named, Setting, self_contained
 
 
@@ -25,7 +27,14 @@ def derive(
 ) -> Dataset:
     """A column that cannot be derived is marked broken, so that its users raise no more faults."""
     wanted = _definitions(settings, problems)
-    for layer in _layers(wanted, data.schema, problems):
+    if not wanted:
+        return data
+    span, known = settings[0].name.span, len(problems)
+    own = [column.name.casefold() for column in data.schema if column.role is not Role.PART]
+    limits.check_columns(data.name, len(own) + len(wanted.keys() - own), span)
+    layers = _layers(wanted, data.schema, problems)
+    limits.check_steps(data.name, data.depth + len(layers), span)
+    for layer in layers:
         terms: dict[str, Term] = {}
         for node in layer:
             try:
@@ -33,6 +42,8 @@ def derive(
                 terms[node.name] = replace(term, formula=self_contained(node.value))
             except ReductaError as error:
                 problems += error.diagnostics
+                if len(problems) - known >= MAX_FAULTS:
+                    raise ReductaError(too_many_faults(node.span)) from None
             del wanted[node.name.casefold()]
         data = declare(_add(data, terms)) if terms else data
         data = _broken(data, {node.name for node in layer} - terms.keys())
@@ -76,7 +87,7 @@ def _layers(
         ]
         for name, node in wanted.items()
     }
-    while True:
+    for _ in range(MAX_FAULTS):
         sorter = TopologicalSorter(uses)
         try:
             sorter.prepare()
@@ -90,9 +101,11 @@ def _layers(
             for name in cycle:
                 uses[name] = []
                 wanted[name] = replace(wanted[name], value=Broken(wanted[name].span))
-    layers = []
+    else:
+        raise ReductaError(too_many_faults(wanted[cycle[0]].span))
+    layers, places = [], {name: place for place, name in enumerate(wanted)}
     while ready := sorter.get_ready():
-        layers.append([node for name, node in wanted.items() if name in ready])
+        layers.append([wanted[name] for name in sorted(ready, key=places.__getitem__)])
         sorter.done(*ready)
     return layers
 
@@ -104,10 +117,12 @@ def _add(data: Dataset, terms: dict[str, Term]) -> Dataset:
         values[str(column.key)] = column.sql
         if column.hazard is not None:
             values[hazard_key(str(column.key))] = column.hazard
-    kept = dict(values)
+    kept, keys = dict(values), free_keys(schema)
+    columns, taken = {c.key: c for c in schema}, {folded(c.name) for c in schema}
     for name, term in terms.items():
-        old = next((c for c in schema.matching(name) if c.role is not Role.PART), None)
-        key = str(old.key) if old else schema.free_key(name)
+        alike = schema.matching(name) if folded(name) in taken else []
+        old = next((c for c in alike if c.role is not Role.PART), None)
+        key = str(old.key) if old else keys.take(name)
         column = replace(term.stored(name, key), role=old.role if old else Role.DATA)
         values[key] = sql.cast(term.sql, term.storage) if not term.sources else term.sql
         if term.hazard is not None:
@@ -115,7 +130,8 @@ def _add(data: Dataset, terms: dict[str, Term]) -> Dataset:
             column = replace(column, hazard=sql.column(hazard_key(key)))
         if old:
             remarks.append(f"`derive {name}` replaces the column `{old.name}`")
-        schema = schema.swap(old, column) if old else schema.add(column)
+        columns[key] = column
+    schema = replace(schema, columns=tuple(columns.values()))
     listed = [sql.named(value, key) for key, value in values.items()]
     if all(values[key] is value for key, value in kept.items()):
         listed = [sql.everything(), *listed[len(kept) :]]
@@ -127,10 +143,10 @@ def _add(data: Dataset, terms: dict[str, Term]) -> Dataset:
 
 def tally_losses(data: Dataset, names: Sequence[str]) -> Dataset:
     """Count the values that arithmetic made missing in these columns."""
-    for column in data.schema:
-        if column.hazard is not None and column.name in names:
-            data = data.tally(sql.select([sql.count(column.hazard)], data.relation), _lost(column))
-    return data
+    wanted = set(names)
+    guarded = [c for c in data.schema if c.hazard is not None and c.name in wanted]
+    query = sql.select([sql.count(column.hazard) for column in guarded], data.relation)
+    return data.tally(query, *map(_lost, guarded)) if guarded else data
 
 
 def _lost(column: Term) -> Callable[[int], str]:

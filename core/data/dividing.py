@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from reducta.core import sql
 from reducta.core.data.dataset import Dataset, with_part_columns
+from reducta.core.data.limits import MAX_PARTS, check_queries
 from reducta.core.data.parts import Part
 from reducta.core.expressions.compiler import compile_condition
 from reducta.core.expressions.operands import as_text, flattened
@@ -17,8 +18,6 @@ from reducta.core.terms import PROJECT, RELEASE, Term
 from reducta.core.wording import counted
 from reducta.spec.diagnostics import Code, fault
 from reducta.spec.syntax import Setting
-
-MAX_PARTS = 10_000
 
 
 def split(data: Dataset, setting: Setting, scope: Scope) -> Dataset:
@@ -77,6 +76,11 @@ def subsets(data: Dataset, setting: Setting, scope: Scope) -> Dataset:
     if not lines or len(set(names)) < len(names):
         help = 'write `subsets { ground kind == "g"; flight kind == "f" }`'
         raise fault(Code.BAD_SETTING, "each subset needs its own name", setting.name.span, help)
+    count = 1 + len(lines) * (data.queries + 1)
+    check_queries(data.name, count, setting.name.span)
+    if data.ready and len(lines) * len(data.parts) > MAX_PARTS:
+        message = f"`subsets` would make more than {MAX_PARTS:,} parts"
+        raise fault(Code.LIMIT, message, setting.name.span, "name fewer, or read fewer parts")
     conditions = gather(lambda line: compile_condition(single(line), scope).sql, lines)
     queries = [
         sql.select(
@@ -97,7 +101,7 @@ def subsets(data: Dataset, setting: Setting, scope: Scope) -> Dataset:
 
     in_none = sql.negate(sql.call("coalesce", sql.any_of(conditions), sql.literal(False)))
     return data.step(
-        "subsets", sql.stacked(queries), find_parts=find_parts, overlapping=True
+        "subsets", sql.stacked(queries), find_parts=find_parts, overlapping=True, queries=count
     ).tally(
         sql.select([sql.count(in_none)], data.relation),
         lambda rows: f"the subsets leave out {counted(rows, 'row')}",

@@ -14,14 +14,16 @@ from dataclasses import dataclass, replace
 from reducta.core import sql
 from reducta.core.data import dates, numbers
 from reducta.core.data.cells import MAX_LABELS, Habits, Labels, Verdict, is_version_name, judge
+from reducta.core.data.naming import FreeNames
 from reducta.core.data.options import DataSettings
 from reducta.core.data.raw import LINE, Field, RawTable, Reading, cell
 from reducta.core.sql import Sql
-from reducta.core.terms import Doubt, Term, Type, free_name
+from reducta.core.terms import Doubt, Term, Type
 from reducta.spec.diagnostics import listed
 from reducta.spec.syntax import quote
 
 SAMPLE_ROWS = 20_000
+SAMPLE_CELLS = 2_000_000
 SAMPLE_DATES = 100
 
 
@@ -61,12 +63,17 @@ def infer(
 
 
 def _names(fields: Sequence[Field]) -> list[str]:
-    written = {field.name for field in fields}
+    free = FreeNames(field.name or f"column_{n}" for n, field in enumerate(fields, 1))
     names: dict[str, None] = {}
     for place, field in enumerate(fields, 1):
         name = field.name or f"column_{place}"
-        names[free_name(name, written | set(names)) if name in names else name] = None
+        names[free.take(name) if name in names else name] = None
     return list(names)
+
+
+def sample_rows(width: int) -> int:
+    """How many of the first rows suggest the types."""
+    return min(SAMPLE_ROWS, SAMPLE_CELLS // max(1, width))
 
 
 class _Evidence:
@@ -77,9 +84,8 @@ class _Evidence:
     ) -> None:
         self.table, self.fields, self.reading, self.settings = table, fields, reading, settings
         places = [place for place, field in enumerate(fields) if field.storage == "VARCHAR"]
-        query = sql.select(
-            [sql.column(LINE), *map(cell, places)], table.relation, limit=SAMPLE_ROWS
-        )
+        most = sample_rows(len(places))
+        query = sql.select([sql.column(LINE), *map(cell, places)], table.relation, limit=most)
         rows = reading.database.rows(query)
         if not rows:
             raise reading.fault("has no rows of data")
@@ -88,7 +94,7 @@ class _Evidence:
             place: Counter(filter(None, values))
             for place, values in zip(places, columns, strict=True)
         }
-        self.partial = set(places) - table.closed if len(rows) == SAMPLE_ROWS else set()
+        self.partial = set(places) - table.closed if len(rows) == most else set()
         """The columns of which some values are not among the evidence."""
         self._apply_date_format()
         for place, counts in self.counts.items():

@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import replace
 
 from reducta.core import sql
+from reducta.core.data import limits
 from reducta.core.data.dataset import Dataset
+from reducta.core.data.naming import FreeNames, free_keys
 from reducta.core.data.stacking import hazard_key
 from reducta.core.expressions.operands import as_text, flattened, plain
 from reducta.core.scope import gather
 from reducta.core.sql import Sql
-from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Term, free_name
+from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Role, Term, folded
 from reducta.core.wording import counted
 from reducta.spec.diagnostics import Code, fault
 from reducta.spec.syntax import Name, Named, Node, Operation, Setting
@@ -34,14 +36,19 @@ def join(data: Dataset, other: Dataset, setting: Setting) -> Dataset:
     on, schema = sql.all_of(tests), data.schema
     own = [key for column in schema if column.role is not Role.PART for key in _keys(column)]
     values = [sql.column(key, "a") for key in (*own, PROJECT, RELEASE, SOURCE)]
-    added = [c for c in other.schema if c.role is not Role.PART and c not in dict(pairs).values()]
-    names = {}
+    joined = {right for _, right in pairs}
+    added = [c for c in other.schema if c.role is not Role.PART and c not in joined]
+    width = sum(column.role is not Role.PART for column in schema) + len(added)
+    limits.check_columns(data.name, width, setting.name.span)
+    names, columns, keys = {}, list(schema), free_keys(schema)
+    free, taken = FreeNames(c.name for c in schema), {folded(c.name) for c in schema}
     for column in added:
-        name = f"{other.name}.{column.name}" if schema.matching(column.name) else column.name
-        name = free_name(name, {found.name for found in schema})
-        key = names[column.key] = schema.free_key(name)
+        clashes = folded(column.name) in taken
+        name = free.take(f"{other.name}.{column.name}" if clashes else column.name)
+        taken.add(folded(name))
+        key = names[column.key] = keys.take(name)
         sources = frozenset({key, *(names.get(s, f"{other.name}.{s}") for s in column.sources)})
-        schema = schema.add(replace(column.stored(name, key), sources=sources))
+        columns.append(replace(column.stored(name, key), sources=sources))
         values.append(sql.named(sql.column(str(column.key), "b"), key))
     order = [sql.column(key, side) for side in "ab" for key in (SOURCE, ROW)]
     values.append(sql.named(sql.row_number(*order), ROW))
@@ -60,7 +67,9 @@ def join(data: Dataset, other: Dataset, setting: Setting) -> Dataset:
         data.step(
             f"join {other.name}",
             across(*values),
-            schema=schema,
+            schema=replace(schema, columns=tuple(columns)),
+            depth=max(data.depth, other.depth) + 1,
+            queries=data.queries + other.queries + 1,
             ready=data.ready and other.ready,
             needs=(*data.needs, other.name),
         )

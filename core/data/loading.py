@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from reducta.core import registry, sql
+from reducta.core.data import limits
 from reducta.core.data.dataset import Dataset, Input, with_part_columns
 from reducta.core.data.frames import read_frame
 from reducta.core.data.inference import infer
@@ -40,6 +41,10 @@ def load(
     """`options` are the settings of the block that are meant for the readers."""
     origins = [source for source in sources if isinstance(source, Origin)]
     earlier = [source for source in sources if isinstance(source, Dataset)]
+    count = len(origins) + sum(data.sources for data in earlier)
+    if count > limits.MAX_SOURCES:
+        message = f"`{name.value}` stacks {count:,} sources; the limit is {limits.MAX_SOURCES:,}"
+        raise fault(Code.LIMIT, message, name.span, "gather them in fewer files, and `split` those")
     stems = [stem_of(origin.path) if origin.path else origin.name for origin in origins]
     paths = [origin.path and origin.path.resolve() for origin in origins]
     parts = told_apart(name_parts(stems, settings.name, name.span), paths)
@@ -50,11 +55,16 @@ def load(
     parts = [part for own in given for part in own]
     unread = iter(read)
     pieces = [Piece.of(s) if isinstance(s, Dataset) else next(unread)[0] for s in sources]
-    query, schema, notes = stack(pieces, _aliases(settings.alias, pieces), name.span)
+    query, schema, notes = stack(name, pieces, _aliases(settings.alias, pieces))
     ready = all(data.ready for data in earlier)
-    large = any(piece.streamed for piece in pieces)
+    view = any(piece.streamed for piece in pieces) or not origins or not ready
+    queries = 1 + sum(data.queries for data in earlier)
+    depth = max((data.depth + 1 for data in earlier if view), default=0)
+    gaps = tuple(gap for data in earlier for gap in data.gaps)
     with blaming(name.span):
-        relation = database.define(name.value, query, view=large or not origins or not ready)
+        limits.check_steps(name.value, depth)
+        limits.check_queries(name.value, queries + len(gaps))
+        relation = database.define(name.value, query, view)
     released = any(part.release for part in parts) or any(data.released for data in earlier)
     ordered = [part.release for own in given if own[1:] for part in own if part.release]
     ordered += [release for data in earlier for release in data.release_order]
@@ -71,10 +81,13 @@ def load(
         steps=((relation, query),),
         inputs=tuple(found for _, found, _ in read),
         needs=tuple(data.name for data in earlier),
-        gaps=tuple(gap for data in earlier for gap in data.gaps),
+        gaps=gaps,
         overlapping=any(data.overlapping for data in earlier),
         labels=_labels(pieces[0], schema) if len(pieces) == 1 else {},
         remarks=tuple(notes),
+        sources=count,
+        depth=depth,
+        queries=queries if view else 1,
     )
 
 
@@ -93,13 +106,14 @@ def _read(
     reading = Reading(origin.name, database, origin.path)
     with blaming(origin.span, f"reading {origin.name}"):
         table, how = _raw_table(origin, options, reading)
+        reading.check_width(len(table.fields))
         table = replace(
             table,
             relation=database.define(
                 origin.name, sql.select([sql.everything()], table.relation), view=True
             ),
         )
-        columns, notes = infer(table, reading, settings, lambda field: _declared(field, settings))
+        columns, notes = infer(table, reading, settings, _declaring(settings))
         fingerprint = _fingerprint(table, reading)
     place = {
         PROJECT: sql.literal(part.project),
@@ -149,29 +163,31 @@ def _fingerprint(table: RawTable, reading: Reading) -> Callable[[], str]:
     return hashlib.sha256(repr((table.fields, table.basis, rows)).encode()).hexdigest
 
 
-def _declared(field: Field, settings: DataSettings) -> Field:
-    """The field with what `text`, `number` and `values` say of it."""
-    if field.storage != "VARCHAR":
-        return field
-    if _names(settings.text, field.name):
-        return replace(field, type=Type.TEXT, exact=True)
-    if _names(settings.number, field.name):
-        return replace(field, type=Type.NUMBER, levels=None)
+def _declaring(settings: DataSettings) -> Callable[[Field], Field]:
+    """Adds to a field what `text`, `number` and `values` say of it."""
+    is_text, is_number = _naming(settings.text), _naming(settings.number)
+    levels: dict[str, tuple[str, ...]] = {}
     for line in (line for setting in settings.values for line in setting.block or ()):
-        quoted = all(isinstance(constant(node), str) for node in flattened(line.values))
-        if line.name.value.casefold() == field.name.casefold() and quoted and not field.levels:
-            return replace(field, levels=tuple(words(line)))
-    return field
+        if all(isinstance(constant(node), str) for node in flattened(line.values)):
+            levels.setdefault(line.name.value.casefold(), tuple(words(line)))
+
+    def declared(field: Field) -> Field:
+        if field.storage != "VARCHAR":
+            return field
+        if is_text(field.name):
+            return replace(field, type=Type.TEXT, exact=True)
+        if is_number(field.name):
+            return replace(field, type=Type.NUMBER, levels=None)
+        return replace(field, levels=field.levels or levels.get(field.name.casefold()))
+
+    return declared
 
 
-def _names(settings: Sequence[Setting], name: str) -> bool:
+def _naming(settings: Sequence[Setting]) -> Callable[[str], bool]:
     nodes = [plain(node) for setting in settings for node in flattened(setting.values)]
-    return any(
-        node.matches(name)
-        if isinstance(node, Pattern)
-        else str(constant(node)).casefold() == name.casefold()
-        for node in nodes
-    )
+    patterns = [node for node in nodes if isinstance(node, Pattern)]
+    names = {str(constant(node)).casefold() for node in nodes if not isinstance(node, Pattern)}
+    return lambda name: name.casefold() in names or any(p.matches(name) for p in patterns)
 
 
 def _aliases(settings: Sequence[Setting], pieces: Sequence[Piece]) -> dict[str, str]:

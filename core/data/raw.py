@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import gzip
 import io
+import logging
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import IO, Literal
 
 from reducta.core import sql
+from reducta.core.data import limits
 from reducta.core.data.parts import Part
 from reducta.core.database import Database
 from reducta.core.sql import Sql
@@ -22,8 +24,13 @@ from reducta.spec.diagnostics import Code, ReductaError, fault
 LINE = "line"
 LARGE_BYTES = 64 * 2**20
 
+# DuckDB takes lines of 2,000,000 bytes unless told, and a character has up to four.
+_USUAL_LINE = 500_000
 _WHOLE = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER")
 _FRACTIONAL = ("FLOAT", "DOUBLE", "DECIMAL", "UBIGINT", "HUGEINT", "UHUGEINT")
+
+# Text that cannot be decoded gets a message of ours, so the library's own stays off the terminal.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 @dataclass(frozen=True)
@@ -106,6 +113,29 @@ class Reading:
         place = f"{self.name}, line {line:,}" if line else self.name
         return fault(Code.DATA, f"{place}: {message}", help=help)
 
+    def refusal(
+        self, message: str, line: int | None = None, help: str | None = None
+    ) -> ReductaError:
+        """The fault of a source that is past a limit."""
+        place = f"{self.name}, line {line:,}" if line else self.name
+        return fault(Code.LIMIT, f"{place}: {message}", help=help)
+
+    def check_width(self, columns: int) -> None:
+        if columns > limits.MAX_COLUMNS:
+            message = f"has over {limits.MAX_COLUMNS:,} columns"
+            raise self.refusal(message, help="keep those that you need")
+
+    def check_filled(self, cells: int) -> None:
+        """`cells` is how many the file leaves out, and the table must hold."""
+        if cells > limits.MAX_FILLED:
+            message = f"leaves out over {limits.MAX_FILLED:,} cells that its table would hold"
+            raise self.refusal(message, help="keep fewer columns, or save it as Parquet")
+
+    def check_unpacked(self, size: int) -> None:
+        if size > limits.most_unpacked(self.file.stat().st_size):
+            message = f"unpacks to over {limits.MAX_EXPANSION} times its size"
+            raise self.refusal(message, help="if that is right, unpack it, or save it as CSV")
+
     @contextmanager
     def open(self) -> Iterator[IO[bytes] | gzip.GzipFile]:
         """The file's bytes, unpacked if its name ends in `.gz`."""
@@ -115,6 +145,10 @@ class Reading:
                 if self.file.suffix.lower() == ".gz"
                 else self.file.open("rb") as stream
             ):
+                if isinstance(stream, gzip.GzipFile):
+                    while stream.read(2**20):
+                        self.check_unpacked(stream.tell())
+                    stream.seek(0)
                 yield stream
         except (OSError, EOFError, zlib.error) as error:
             raise self.fault(f"cannot be read: {error}") from error
@@ -147,16 +181,35 @@ class Reading:
             notes.append(f"read as {decoded.original_encoding}")
         yield io.StringIO(text, newline=None)
 
+    def lines(self, text: IO[str]) -> Iterator[str]:
+        """The lines of a text. One that is too long is refused before it is all in memory."""
+        for number, line in enumerate(iter(lambda: text.readline(limits.MAX_LINE + 2), ""), 1):
+            if len(line) > limits.MAX_LINE + 1:
+                raise self._too_long("line", limits.MAX_LINE, number)
+            yield line
+
+    def _too_long(self, what: str, most: int, line: int) -> ReductaError:
+        return self.refusal(f"has a {what} of over {most:,} characters", line, "shorten it")
+
     def cells(self, width: int, rows: Iterable[tuple[int, Sequence[str]]]) -> Sql:
         """A relation of text from rows, each with its line number."""
         path = self.database.scratch_file()
         with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerows([at, line, *row] for at, (line, row) in enumerate(rows, 1))
+            write, longest = csv.writer(file).writerow, _USUAL_LINE
+            for at, (line, row) in enumerate(rows, 1):
+                if (length := write([at, line, *row])) > _USUAL_LINE:
+                    longest = max(longest, length)
+                    if max(map(len, row)) > limits.MAX_CELL:
+                        raise self._too_long("cell", limits.MAX_CELL, line)
+                    if sum(map(len, row)) > limits.MAX_LINE:
+                        raise self._too_long("row", limits.MAX_LINE, line)
         columns = {ROW: "BIGINT", LINE: "BIGINT"} | {
             f"c{place}": "VARCHAR" for place in range(width)
         }
-        found = read_csv(sql.literal(str(path)), columns, ",", new_line=sql.literal("\\r\\n"))
+        options = {"new_line": sql.literal("\\r\\n")}
+        if longest > _USUAL_LINE:
+            options["max_line_size"] = sql.literal(4 * longest)
+        found = read_csv(sql.literal(str(path)), columns, ",", **options)
         if path.stat().st_size <= LARGE_BYTES:
             return found
         found = self.packed(sql.select([sql.everything()], found))
@@ -172,6 +225,7 @@ class Reading:
     def typed(self, relation: Sql, number: Sql) -> RawTable:
         """The table of a relation whose columns have names and types, and its rows a `number`."""
         described = self.database.describe(sql.select([sql.everything()], relation))
+        self.check_width(len(described))
         pairs = [_typed_field(name, storage) for name, storage in described]
         cells = [sql.named(value, f"c{place}") for place, (_, value) in enumerate(pairs)]
         query = sql.select([*numbered(number), *cells], relation)

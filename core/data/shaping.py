@@ -76,10 +76,9 @@ def _named(data: Dataset, setting: Setting) -> list[Term]:
 
 
 def _changed(data: Dataset, columns: Sequence[Term], **traits: Any) -> Dataset:
-    schema = data.schema
-    for column in columns:
-        schema = schema.swap(column, replace(column, **traits))
-    return replace(data, schema=schema)
+    new = {column: replace(column, **traits) for column in columns}
+    changed = tuple(new.get(column, column) for column in data.schema)
+    return replace(data, schema=replace(data.schema, columns=changed))
 
 
 def _value_lines(settings: DataSettings) -> list[Setting]:
@@ -88,11 +87,14 @@ def _value_lines(settings: DataSettings) -> list[Setting]:
 
 def _declare(data: Dataset, settings: DataSettings) -> Dataset:
     """Apply `category` and `values` to the columns that exist so far."""
+    named: list[Term] = []
     for setting in settings.category:
         for node in flattened(setting.values):
             with _collecting([]):
-                for column in _named(data, replace(setting, values=(node,))):
-                    data = _changed(data, [column], category=column.type is Type.NUMBER, doubt=None)
+                named += _named(data, replace(setting, values=(node,)))
+    for numeric in (True, False):
+        columns = [column for column in named if (column.type is Type.NUMBER) == numeric]
+        data = _changed(data, columns, category=numeric, doubt=None) if columns else data
     for line in _value_lines(settings):
         with _collecting([]):
             column = data.schema.find(line.name.value)

@@ -6,14 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from reducta.core import sql
+from reducta.core.data import limits
 from reducta.core.data.dataset import Dataset
 from reducta.core.data.inference import Typed
+from reducta.core.data.naming import free_keys
 from reducta.core.expressions.operands import as_text
 from reducta.core.sql import Query, Sql
 from reducta.core.terms import PROJECT, RELEASE, ROW, SOURCE, Schema, Term, Type
 from reducta.spec.diagnostics import Code, Span, fault
-
-MAX_SOURCES = 10_000
+from reducta.spec.syntax import Name
 
 
 @dataclass(frozen=True)
@@ -25,12 +26,13 @@ class Piece:
     columns: Sequence[Typed]
     place: Mapping[str, Sql]
     streamed: bool = False
+    sources: int = 1
 
     @classmethod
     def of(cls, data: Dataset) -> Piece:
         columns = [Typed(term) for term in data.schema if term.key not in (PROJECT, RELEASE)]
         place = {key: sql.column(key) for key in (PROJECT, RELEASE, SOURCE, ROW)}
-        return cls(data.name, data.relation, columns, place)
+        return cls(data.name, data.relation, columns, place, sources=data.sources)
 
 
 def hazard_key(key: str) -> str:
@@ -39,14 +41,16 @@ def hazard_key(key: str) -> str:
 
 
 def stack(
-    pieces: Sequence[Piece], aliases: Mapping[str, str], span: Span
+    owner: Name, pieces: Sequence[Piece], aliases: Mapping[str, str]
 ) -> tuple[Query, Schema, list[str]]:
     """One query for all the rows, its columns, and notes. `aliases` maps folded names to new."""
-    schema, notes = Schema(()), []
+    matched = _matched(pieces, aliases, owner.span)
+    limits.check_columns(owner.value, len(matched), owner.span)
+    columns, notes, keys = [], [], free_keys()
     selected: list[list[Sql]] = [[] for _ in pieces]
-    for name, found in _matched(pieces, aliases, span).items():
-        term = _common(name, schema.free_key(name), [typed.term for typed in found.values()])
-        schema = schema.add(term)
+    for name, found in matched.items():
+        term = _common(name, keys.take(name), [typed.term for typed in found.values()])
+        columns.append(term)
         types = {
             t.term.type: pieces[at].name
             for at, t in found.items()
@@ -61,13 +65,15 @@ def stack(
                 hazard = found[at].term.hazard if at in found else None
                 lost = sql.literal(False) if hazard is None else hazard
                 values.append(sql.named(lost, hazard_key(term.key or name)))
-    queries = []
-    for at, (piece, values) in enumerate(zip(pieces, selected, strict=True)):
-        first = sql.literal(at) if SOURCE not in piece.place else sql.literal(at * MAX_SOURCES)
+    queries, before = [], 0
+    for piece, values in zip(pieces, selected, strict=True):
+        first, before = sql.literal(before), before + piece.sources
         source = sql.operate(first, "+", piece.place[SOURCE]) if SOURCE in piece.place else first
-        place = [sql.named(value, key) for key, value in {**piece.place, SOURCE: source}.items()]
+        # A union matches columns by their order, which must be the same for every piece.
+        place = [sql.named(piece.place[key], key) for key in (PROJECT, RELEASE, ROW)]
+        place.append(sql.named(source, SOURCE))
         queries.append(sql.select([*values, *place], piece.relation))
-    return sql.stacked(queries), schema, notes
+    return sql.stacked(queries), Schema(tuple(columns)), notes
 
 
 def _matched(

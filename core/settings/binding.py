@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 
 from reducta.core.expressions.operands import flattened, plain
 from reducta.core.scope import Scope, gather
+from reducta.core.settings import allowance
 from reducta.core.settings import model as models
 from reducta.core.settings.model import Settings
 from reducta.spec import syntax
@@ -25,6 +26,7 @@ S = TypeVar("S", bound=Settings)
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 
 
+@allowance.counting()
 def bind(model: type[S], block: Sequence[Setting], owner: Name, scope: Scope) -> S:
     """The settings of `owner`, which is the word that the block belongs to."""
     fields = model.fields()
@@ -149,7 +151,9 @@ def constant(node: Node, words: Sequence[str] = ()) -> Any:
         case syntax.Operation(operator=sign, operands=(left, right)) if sign in _ARITHMETIC:
             numbers = [constant(left), constant(right)]
             if all(isinstance(n, int | float) for n in numbers) and (sign != "/" or numbers[1]):
-                return _ARITHMETIC[sign](*numbers)
+                value = _ARITHMETIC[sign](*numbers)
+                # As with a number that is written out, only one of under 19 digits is whole.
+                return value if abs(value) < 10**18 else float(value)
         case syntax.Broken():
             raise ReductaError
     help = "write a number, a word, or text in quotes"

@@ -14,6 +14,7 @@ from reducta.core import registry
 from reducta.core.expressions.operands import flattened, plain
 from reducta.core.plugin import Plugin
 from reducta.core.scope import Scope, gather
+from reducta.core.settings import allowance
 from reducta.core.settings.binding import bind, constant, single
 from reducta.core.settings.model import Reads, Settings, reader_of, takes_many
 from reducta.core.terms import Bound
@@ -113,9 +114,10 @@ def choices(kind: type[P], node: Node, scope: Scope) -> list[Choice[P]]:
     plugin = registry.find(kind, word.value, word.span)
     block = as_settings(plugin.settings, word, arguments)
     options = [_options(plugin.settings, setting) for setting in block]
-    if math.prod(map(len, options)) > MAX_TECHNIQUES:
+    if (count := math.prod(map(len, options))) > MAX_TECHNIQUES:
         message = f"these lists make more than {MAX_TECHNIQUES:,} techniques"
         raise fault(Code.LIMIT, message, node.span, "shorten them")
+    allowance.spend(count, node.span)
 
     def one(settings: tuple[Setting, ...]) -> Choice[P]:
         bound = bind(plugin.settings, settings, word, scope)

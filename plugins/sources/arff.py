@@ -14,9 +14,9 @@ from reducta.spec.syntax import quote
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _CODE = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
 _ATTRIBUTE = re.compile(rf"(?i)@(?:attribute|class)\s*({_QUOTED}|[^\s{{]+)\s*(.*)")
-_VALUE = re.compile(rf"\s*+({_QUOTED}|[^,]*?)\s*(,|$)")
+_VALUE = re.compile(rf"\s*+({_QUOTED}|[^,]*+)\s*+(,|$)")
 _SPACED = re.compile(rf"{_QUOTED}|[^\s,]+")
-_SPARSE = re.compile(rf"\s*+([0-9]{{1,9}})\s+({_QUOTED}|[^,]*?)\s*(,|$)")
+_SPARSE = re.compile(rf"\s*+([0-9]{{1,9}})\s++({_QUOTED}|[^,]*+)\s*+(,|$)")
 _WEIGHT = re.compile(r"(?<=[,}\s])\{\s*([0-9.eE+-]+)\s*\}$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA = {
@@ -40,11 +40,15 @@ def read(reading: Reading, options: Options) -> RawTable:
     """Weka's ARFF. Declared values are kept, and row weights become the column `row_weight`."""
     notes: list[str] = []
     with reading.text(options.encoding, notes) as text:
-        lines = ((n, code) for n, line in enumerate(text, 1) if (code := _uncommented(line)))
+        sparse = [line.count(",") + 1 for line in reading.lines(text) if line.lstrip()[:1] == "{"]
+        text.seek(0)
+        numbered = enumerate(reading.lines(text), 1)
+        lines = ((n, code) for n, line in numbered if (code := _uncommented(line)))
         fields = _header(lines, reading)
+        reading.check_filled(len(sparse) * len(fields) - sum(sparse))
         rows = _Rows(fields, reading)
         relation = reading.cells(len(fields) + 1, (rows.read(*line) for line in lines))
-    notes += rows.notes
+    fields = rows.grown(notes)
     if rows.weighted:
         name = free_name("row_weight", {field.name for field in fields})
         fields.append(RawField(name, Type.NUMBER))
@@ -68,7 +72,7 @@ def _tokens(text: str) -> list[str]:
         return [token.strip() for token in text.split(",")]
     tokens = []
     for found in _VALUE.finditer(text):
-        tokens.append(found[1])
+        tokens.append(found[1].rstrip())
         if not found[2]:
             break
     return tokens
@@ -79,6 +83,7 @@ def _header(lines: Lines, reading: Reading) -> list[RawField]:
     for number, line in lines:
         if attribute := _ATTRIBUTE.fullmatch(line):
             fields.append(_field(_unquoted(attribute[1]).strip(), attribute[2], reading, number))
+            reading.check_width(len(fields))
         elif line.lower().startswith("@data") and fields:
             return fields
         elif not line.lower().startswith("@relation"):
@@ -121,35 +126,48 @@ class _Rows:
     weighted: bool = False
 
     def __post_init__(self) -> None:
-        self.notes: list[str] = []
-        self.lone = {at for at, f in enumerate(self.fields) if len(f.levels or ()) == 1}
-        self.declared = [(at, set(f.levels)) for at, f in enumerate(self.fields) if f.levels]
+        self.added: dict[int, dict[str, int]] = {}
+        self.declared = {at: set(f.levels) for at, f in enumerate(self.fields) if f.levels}
+        self.alike: dict[tuple[int, str], list[str]] = {}
+        for at, levels in self.declared.items():
+            for level in levels:
+                self.alike.setdefault((at, level.casefold()), []).append(level)
         self.zeros = [
-            f.levels[0] if f.levels else "0" if f.type is Type.NUMBER else "?" for f in self.fields
+            f.levels[0] if f.levels else "0" if f.type is Type.NUMBER else "" for f in self.fields
         ]
 
     def read(self, number: int, line: str) -> tuple[int, list[str]]:
         weight = _WEIGHT.search(line) if line.endswith("}") else None
         if weight:
             self.weighted, line = True, line[: weight.start()].rstrip(", \t")
-        tokens = self._sparse(number, line) if line.startswith("{") else self._dense(number, line)
-        cells = ["" if token == "?" else _unquoted(token).strip() for token in tokens]
-        for at, levels in self.declared:
-            if cells[at] and cells[at] not in levels:
-                cells[at] = self._declared(cells[at], at, number)
-                levels.update(self.fields[at].levels or ())
-        return number, [*cells, weight[1] if weight else "1"]
+        sparse = line.startswith("{")
+        tokens = self._sparse(number, line) if sparse else enumerate(self._dense(number, line))
+        cells = [*self.zeros, weight[1] if weight else "1"]
+        for at, token in tokens:
+            value = "" if token == "?" else _unquoted(token).strip()
+            stray = at in self.declared and value and value not in self.declared[at]
+            cells[at] = self._declared(value, at, number) if stray else value
+        return number, cells
+
+    def grown(self, notes: list[str]) -> list[RawField]:
+        """The fields, with the values that the rows added."""
+        fields = list(self.fields)
+        for at, added in self.added.items():
+            field = fields[at] = replace(fields[at], levels=(*(fields[at].levels or ()), *added))
+            said = [f"line {line} adds {quote(value)}" for value, line in added.items()]
+            notes.append(f"{listed(said)} to the values of `{field.name}`")
+        return fields
 
     def _declared(self, value: str, at: int, number: int) -> str:
         """A list of one value is no real choice, so it grows; any other list is binding."""
         field = self.fields[at]
         levels = field.levels or ()
-        alike = [level for level in levels if level.casefold() == value.casefold()]
+        alike = self.alike.setdefault((at, value.casefold()), [])
         if len(alike) == 1:
             return alike[0]
-        if at in self.lone:
-            self.fields[at] = replace(field, levels=(*levels, value))
-            self.notes.append(f"line {number} adds {quote(value)} to the values of `{field.name}`")
+        if len(levels) == 1:
+            alike.append(value)
+            self.added.setdefault(at, {})[value] = number
             return value
         message = f"{quote(value)} is not a declared value of `{field.name}`"
         help = (
@@ -168,12 +186,12 @@ class _Rows:
             raise self.reading.fault(message, number, "write `?` for a missing value")
         return tokens[:width]
 
-    def _sparse(self, number: int, line: str) -> list[str]:
-        tokens, at, end = list(self.zeros), 1, len(line[:-1].rstrip())
-        while at < end:
+    def _sparse(self, number: int, line: str) -> Iterator[tuple[int, str]]:
+        width, at, end = len(self.fields), 1, len(line[:-1].rstrip())
+        while at < end or not line.endswith("}"):
             found = _SPARSE.match(line, at, end) if line.endswith("}") else None
-            if not found or int(found[1]) >= len(tokens):
-                help = f"write `{{INDEX VALUE, …}}`, with indices from 0 to {len(tokens) - 1}"
+            if not found or int(found[1]) >= width:
+                help = f"write `{{INDEX VALUE, …}}`, with indices from 0 to {width - 1}"
                 raise self.reading.fault("this is not a sparse row", number, help)
-            tokens[int(found[1])], at = found[2], found.end()
-        return tokens
+            yield int(found[1]), found[2].rstrip()
+            at = found.end()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 SEPARATORS = (",", ";", "\t", "|")
 
-_NUMBER = re.compile(r"[+-]?[0-9]*[.,]?[0-9]+")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]*+[.,])?[0-9]++")
 
 Record = tuple[int, list[str]]
 
@@ -33,7 +33,11 @@ def find_separator(lines: Sequence[str]) -> str:
     """
 
     def fit(separator: str) -> tuple[int, int]:
-        rows = [cells for _, cells in records(lines, separator) if any(cells)]
+        try:
+            rows = [cells for _, cells in records(lines, separator) if any(cells)]
+        except csv.Error:
+            # A line of many cells is one that is too long, under the wrong separator.
+            return 0, 1
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         width, count = max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
         first = next((at for at, cells in enumerate(rows) if len(cells) == width), 0)
@@ -90,9 +94,9 @@ def _header_follows(rows: Sequence[Sequence[str]], most: int) -> bool:
 
 def _is_header(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     """A first row is data where most cells are numbers or recur below, and none names numbers."""
+    others = [row for row in rest if row != first]
     recurs = [
-        sum(cell == row[at] for row in rest if at < len(row) and row != first) > 1
-        for at, cell in enumerate(first)
+        sum(cell == row[at] for row in others if at < len(row)) > 1 for at, cell in enumerate(first)
     ]
     like_data = [
         again or not _is_word(cell) for cell, again in zip(first, recurs, strict=True) if cell
@@ -108,6 +112,6 @@ def _over_numbers(first: Sequence[str], rest: Sequence[Sequence[str]]) -> bool:
     return bool(rest) and any(
         _is_word(cell)
         and cell not in "?-"
-        and all(_NUMBER.fullmatch(row[at]) for row in rest if row[at:])
+        and all(_NUMBER.fullmatch(row[at]) for row in rest if at < len(row))
         for at, cell in enumerate(first)
     )

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from reducta.core.api import Field, RawTable, Reading, source
+from reducta.core.data.limits import MAX_CELL
 from reducta.plugins.sources.csv_layout import Record, find_separator, records
 from reducta.plugins.sources.grid import HEAD_ROWS, Grid, GridSettings
 from reducta.plugins.sources.large_csv import read_at_once
 
-MAX_CELL = 2**20
-
+_CLOSE = 'close it, and write a quote inside a quoted cell as ""'
 _NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _WORDS = {";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 
@@ -36,7 +36,8 @@ def read(reading: Reading, options: Options) -> RawTable:
     csv.field_size_limit(max(MAX_CELL, csv.field_size_limit()))
     notes: list[str] = []
     with reading.text(options.encoding, notes) as text:
-        head = list(itertools.islice(text, HEAD_ROWS + (options.skip or 0)))
+        lines = reading.lines(text)
+        head = list(itertools.islice(lines, HEAD_ROWS + (options.skip or 0)))
         stated = re.fullmatch(r'"?sep=(.)"?\s*', head[0], re.IGNORECASE) if head else None
         if stated:
             head[0] = "\n"
@@ -44,14 +45,19 @@ def read(reading: Reading, options: Options) -> RawTable:
         try:
             separator = given or (stated and stated[1]) or find_separator(head[options.skip :])
         except csv.Error as error:
-            raise reading.fault(f"cannot be read as a table: {error}") from error
+            raise _long_cell(reading, "a row") from error
         if separator in _WORDS:
             notes.append(f"cells are separated by {_WORDS[separator]}")
         grid = Grid(reading, options, notes)
-        rows = grid.open(_checked(itertools.chain(head, text), separator, reading, notes))
+        rows = grid.open(_checked(itertools.chain(head, lines), separator, reading, notes))
         plain = not (options.encoding or options.footer or reading.file.suffix.lower() == ".gz")
         at_once = reading.large and plain and separator != " " and grid.first_line > 0
         return (read_at_once(grid, separator) if at_once else None) or grid.table(rows, separator)
+
+
+def _long_cell(reading: Reading, row: str, line: int | None = None) -> Exception:
+    message = f"{row} has a cell of over {MAX_CELL:,} characters; is a quote left open?"
+    return reading.refusal(message, line, _CLOSE)
 
 
 def _holds_rows(cell: str, separator: str, width: int) -> bool:
@@ -63,7 +69,6 @@ def _checked(
 ) -> Iterator[Record]:
     """The records. A quote that is never closed would swallow the rest of the file, and `end`."""
     end, line = "\0", 1
-    help = 'close it, and write a quote inside a quoted cell as ""'
     try:
         for line, cells in records(itertools.chain(lines, [end]), separator):
             if cells == [end]:
@@ -78,6 +83,5 @@ def _checked(
                 )
             yield line, cells
     except csv.Error as error:
-        message = f"the next row has a cell of over {MAX_CELL:,} characters; is a quote left open?"
-        raise reading.fault(message, line, help) from error
-    raise reading.fault("a quote is opened and never closed", line, help)
+        raise _long_cell(reading, "the next row", line) from error
+    raise reading.fault("a quote is opened and never closed", line, _CLOSE)

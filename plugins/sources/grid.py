@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 import math
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Literal
 
 from reducta.core.api import Field, RawField, RawTable, Reading, Settings, counted, listed, sql
+from reducta.core.data.limits import MAX_COLUMNS
 from reducta.core.data.raw import LINE, cell
 from reducta.plugins.sources.csv_layout import Record, find_layout
 
@@ -52,6 +53,8 @@ class Grid:
     """Where the data starts."""
     _last: Record = field(default_factory=lambda: (0, []))
     _passed: dict[str, list[int]] = field(default_factory=dict)
+    """For each reason, the first lines that it left out."""
+    _counts: Counter[str] = field(default_factory=Counter)
 
     def open(self, records: Iterable[Record]) -> Iterator[Record]:
         """Read the header, and give the records below it."""
@@ -61,8 +64,8 @@ class Grid:
         if not head:
             raise self.reading.fault("has no rows of data")
         titles = find_layout([cells for _, cells in head]).titles if skip is None else 0
-        if titles:
-            self._passed["above the header, as a title"] = [line for line, _ in head[:titles]]
+        for line, _ in head[:titles]:
+            self._pass("above the header, as a title", line)
         head = head[titles:]
         headed = self.settings.header
         if headed is None:
@@ -88,16 +91,24 @@ class Grid:
 
     def described(self, relation: sql.Sql, separator: str) -> RawTable:
         for why, lines in self._passed.items():
-            which = f"line{'s' * (len(lines) > 1)} {listed(lines, 4)}"
-            self.notes.append(f"{counted(len(lines), 'row')} left out, {why}: {which}")
+            count = self._counts[why]
+            more = [f"{count - len(lines):,} more"] * (count > len(lines))
+            which = f"line{'s' * (count > 1)} {listed([*lines, *more])}"
+            self.notes.append(f"{counted(count, 'row')} left out, {why}: {which}")
         fields = [RawField(name) for name in self.names]
         return RawTable(relation, fields, self.notes, separator=separator)
 
     def _pass(self, why: str, line: int) -> None:
-        self._passed.setdefault(why, []).append(line)
+        self._counts[why] += 1
+        if self._counts[why] <= 4:
+            self._passed.setdefault(why, []).append(line)
 
     def _filled(self, records: Iterable[Record]) -> Iterator[Record]:
         for line, cells in records:
+            if len(cells) > MAX_COLUMNS:
+                # A spreadsheet program may write out every empty column that was ever touched.
+                self.reading.check_width(len(cells) if any(cells[MAX_COLUMNS:]) else 0)
+                cells = cells[:MAX_COLUMNS]
             if any(cells):
                 yield line, cells
             else:
@@ -153,19 +164,21 @@ class Grid:
 
     def _even(self, rows: Iterable[Record]) -> Iterator[Record]:
         names, ragged = self.names, self.settings.ragged
-        width = len(names)
+        width, padded = len(names), 0
         needed = max((at for at, name in enumerate(names, 1) if name), default=width)
         for line, cells in rows:
             if cells == names:
                 self._pass("repeating the header", line)
             elif len(cells) == width:
                 yield line, cells
-            elif len(cells) >= needed and not any(cells[width:]):
+            elif not any(cells[width:]) and (
+                len(cells) >= needed or (ragged == "pad" and len(cells) < width)
+            ):
+                padded += max(0, width - len(cells))
+                self.reading.check_filled(padded)
                 yield line, _fitted(cells, width)
             elif ragged == "skip":
                 self._pass("being ragged", line)
-            elif ragged == "pad" and len(cells) < width:
-                yield line, _fitted(cells, width)
             else:
                 raise self._ragged(line, cells)
 

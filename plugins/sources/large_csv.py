@@ -22,7 +22,7 @@ def read_at_once(grid: Grid, separator: str) -> RawTable | None:
     reading, places = grid.reading, range(len(grid.names))
     path, skip = reading.database.link(reading.file), sql.literal(grid.first_line - 1)
     text = read_csv(path, {f"c{place}": "VARCHAR" for place in places}, separator, skip=skip)
-    head = sql.select([sql.everything()], text, limit=inference.SAMPLE_ROWS)
+    head = sql.select([sql.everything()], text, limit=inference.sample_rows(len(places)))
     try:
         packed, closed = _pack(reading, text, reading.database.rows(head))
     except ReductaError:

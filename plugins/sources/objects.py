@@ -11,7 +11,7 @@ from typing import Any
 from reducta.core.api import Field, RawTable, Reading, Settings, listed, source
 from reducta.plugins.sources.values import table_of
 
-MAX_COLUMNS = 10_000
+MAX_NAME = 1_000
 
 _SPACE = re.compile(r"\s*")
 _NAMING = ("name", "value", "key", "id")
@@ -44,20 +44,25 @@ def read(reading: Reading, options: Options) -> RawTable:
             for row in _rows(each, len(documents), options, reading, notes)
         ]
         rows = [_flat(row, number, reading) for number, row in enumerate(found, 1)]
+        return replace(_table(rows, reading), notes=list(dict.fromkeys(notes)))
     except json.JSONDecodeError as error:
         raise reading.fault(f"is not JSON: {error.msg}", error.lineno) from error
     except (RecursionError, ValueError) as error:
-        raise reading.fault("nests too deeply, or has a number that is too long") from error
+        raise reading.refusal("nests too deeply, or has a number that is too long") from error
+
+
+def _table(rows: list[dict[str, Any]], reading: Reading) -> RawTable:
     names = dict.fromkeys(name for row in rows for name in row)
     # A field that is null on some rows and an object on others is only its inner fields.
-    parents = {name[:at] for name in names for at, mark in enumerate(name) if mark == "."}
-    kept = [n for n in names if n not in parents or any(row.get(n) is not None for row in rows)]
-    if len(kept) > MAX_COLUMNS:
-        raise reading.fault(f"has over {MAX_COLUMNS:,} different fields")
+    inner = (name[:at] for name in names for at, mark in enumerate(name) if mark == ".")
+    parents = {name for name in inner if name in names}
+    if parents:
+        parents -= {name for row in rows for name, value in row.items() if value is not None}
+    kept = [name for name in names if name not in parents]
+    reading.check_width(len(kept))
+    reading.check_filled(len(rows) * len(kept) - sum(map(len, rows)))
     values = ((number, [row.get(name) for name in kept]) for number, row in enumerate(rows, 1))
-    return replace(
-        table_of(reading, [n.strip() for n in kept], values), notes=list(dict.fromkeys(notes))
-    )
+    return table_of(reading, [name.strip() for name in kept], values)
 
 
 def _documents(content: str) -> Iterator[Any]:
@@ -74,7 +79,9 @@ def _rows(
         return document
     if not isinstance(document, dict) or (count > 1 and not options.records):
         return [document]
-    holders = dict(_holders(document, ""))
+    holders: dict[str, list[Any]] = {
+        name: value for name, value in _leaves(document, "", reading) if _holds_rows(value)
+    }
     name = options.records or (next(iter(holders)) if len(holders) == 1 else None)
     if name in holders:
         notes.append(f"the rows are those of `{name}`")
@@ -86,12 +93,8 @@ def _rows(
     return _from_columns(list(document), list(document.values())) or [document]
 
 
-def _holders(node: dict[str, Any], prefix: str) -> Iterator[tuple[str, list[Any]]]:
-    for name, value in node.items():
-        if isinstance(value, dict):
-            yield from _holders(value, f"{prefix}{name}.")
-        elif isinstance(value, list) and value and all(isinstance(row, dict) for row in value):
-            yield prefix + name, value
+def _holds_rows(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(row, dict) for row in value)
 
 
 def _from_columns(names: list[str], columns: list[Any]) -> list[Any]:
@@ -112,21 +115,24 @@ def _flat(row: Any, number: int, reading: Reading) -> dict[str, Any]:
             f"record {number:,} is not an object", help='write each as `{"name": …}`'
         )
     flat: dict[str, Any] = {}
-    for name, value in _fields(row, ""):
+    for name, value in _leaves(row, "", reading):
         if name in flat:
             raise reading.fault(
                 f"record {number:,} has `{name}` both as a field and as a nested one"
             )
-        flat[name] = value
+        flat[name] = list(map(_item, value)) if isinstance(value, list) else value
     return flat
 
 
-def _fields(node: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
-    for name, value in node.items():
+def _leaves(node: dict[str, Any], prefix: str, reading: Reading) -> Iterator[tuple[str, Any]]:
+    for own, value in node.items():
+        if len(name := prefix + own) > MAX_NAME:
+            message = f"has a field whose dotted name is over {MAX_NAME:,} characters"
+            raise reading.refusal(message, help=f"it starts `{name[:40]}`; nest it less deeply")
         if isinstance(value, dict):
-            yield from _fields(value, f"{prefix}{name}.")
+            yield from _leaves(value, f"{name}.", reading)
         else:
-            yield prefix + name, list(map(_item, value)) if isinstance(value, list) else value
+            yield name, value
 
 
 def _item(value: Any) -> Any:

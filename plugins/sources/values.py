@@ -40,6 +40,7 @@ def table_of(
     reading: Reading, names: Sequence[str], rows: Iterable[tuple[int, Sequence[object]]]
 ) -> RawTable:
     """A column of lists is a list, one of numbers is amounts, and others are typed as text is."""
+    reading.check_width(len(names))
     kinds: list[set[Type]] = [set() for _ in names]
 
     def cells(row: Sequence[object]) -> Iterator[str]:

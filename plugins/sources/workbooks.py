@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import io
 import zipfile
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from reducta.core.api import Count, Field, RawTable, Reading, Type, listed, source
 from reducta.plugins.sources.grid import Grid, GridSettings
+from reducta.plugins.sources.sheet_size import check_sheet
 from reducta.plugins.sources.values import is_amount, text_of
 from reducta.spec.diagnostics import suggest
 
@@ -36,14 +38,15 @@ def read(reading: Reading, options: Options) -> RawTable:
     with reading.open() as stream:
         content = io.BytesIO(stream.read())
     try:
-        if zipfile.is_zipfile(content):
-            size = sum(member.file_size for member in zipfile.ZipFile(content).infolist())
-            if size > MAX_UNPACKED_BYTES:
-                raise reading.fault("unpacks to more than 1 GB", help="save the sheet as CSV")
+        archive = zipfile.ZipFile(content) if zipfile.is_zipfile(content) else None
+        size = sum(member.file_size for member in archive.infolist()) if archive else 0
+        if size > MAX_UNPACKED_BYTES:
+            raise reading.refusal("unpacks to more than 1 GB", help="save the sheet as CSV")
+        reading.check_unpacked(size)
         content.seek(0)
         book = CalamineWorkbook.from_filelike(content)
-        name, rows = _sheet(book, options.sheet, reading)
-    except (CalamineError, zipfile.BadZipFile) as error:
+        name, rows = _sheet(book, options.sheet, reading, archive)
+    except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
         help = f'if it is text with the wrong ending, write `csv("{reading.name}")`'
         raise reading.fault(f"cannot be read as a workbook: {error}", help=help) from error
     others = [f'"{other}"' for other in book.sheet_names if other != name]
@@ -65,7 +68,9 @@ def _all_amounts(rows: Sequence[Sequence[object]], place: int) -> bool:
     return bool(filled) and all(map(is_amount, filled))
 
 
-def _sheet(book: Any, wanted: str | int | None, reading: Reading) -> tuple[str, list[list[Any]]]:
+def _sheet(
+    book: Any, wanted: str | int | None, reading: Reading, archive: zipfile.ZipFile | None
+) -> tuple[str, list[list[Any]]]:
     names: list[str] = book.sheet_names
     if wanted is None:
         shown = [s.name for s in book.sheets_metadata if str(s.visible).endswith("Visible")]
@@ -79,6 +84,8 @@ def _sheet(book: Any, wanted: str | int | None, reading: Reading) -> tuple[str, 
         raise reading.fault(f'has no sheet "{wanted}"', help=help)
     best: tuple[int, str, list[list[Any]]] = (0, "", [])
     for name in candidates:
+        if archive:
+            check_sheet(archive, name, reading)
         rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         size = sum(value != "" for row in rows for value in row)
         if size > 3 * best[0]:

@@ -230,3 +230,15 @@ def test_the_jureczko_files_are_projects_and_releases(bench):
         "init",
     ]
     assert list(report.data["d"].columns)[:3] == ["name", "version", "name_2"]
+
+
+def test_rows_of_stacks_within_stacks_stay_in_order(bench):
+    for number in range(4):
+        bench.write(f"{number}/d.csv", f"n\n{number}1\n{number}2\n".replace("\n0", "\n"))
+    report = bench.run("""
+        data a from "0/d.csv", "1/d.csv"
+        data b from a, "2/d.csv" { derive one = 1 }
+        data c from b, "3/d.csv" { derive project = "all"; split project }
+        table t on c { select n }
+    """)
+    assert column(report["t"].tables["rows"], "n") == [1, 2, 11, 12, 21, 22, 31, 32]

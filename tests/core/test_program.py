@@ -2,6 +2,7 @@
 
 import pytest
 
+from reducta.spec.reading import read_spec
 from tests.support import column
 
 DATA = "name,loc,bug\na,10,0\nb,20,1\nc,30,1\n"
@@ -120,3 +121,14 @@ def test_uses_that_double_each_other_are_refused(bench):
 def test_a_spec_saved_on_windows_is_the_same_spec(bench, encoding):
     text = 'title "Qualit\u00e9"\ndata d from "d.csv"\ntable t on d\n'
     assert bench.run(text.replace("\n", "\r\n").encode(encoding)).id == bench.run(text).id
+
+
+@pytest.mark.parametrize("end", ["", " / 1", " * 0.5"])
+def test_arithmetic_in_a_setting_does_not_overflow(bench, end):
+    huge = " * ".join(["9" * 18] * 30) + end
+    assert "`skip` cannot be" in bench.fault(bench.rows, "a\n1\n", data=f"skip {huge}")
+
+
+def test_an_empty_spec_logs_nothing(bench, caplog):
+    assert read_spec(bench.write("empty.reducta", "")).text == ""
+    assert not caplog.records

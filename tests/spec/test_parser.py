@@ -69,7 +69,7 @@ def test_a_line_goes_on_in_brackets_after_a_comma_and_before_and():
 @given(st.text("a \\\"'`#{;\u00e9"))
 def test_any_text_can_be_quoted(text):
     assert value(syntax.quote(text)).value == text
-    assert value(syntax.quote(text, "`")).value == text
+    assert not text or value(syntax.quote(text, "`")).value == text
 
 
 def test_a_windows_path_needs_no_escapes():
@@ -103,3 +103,23 @@ def test_a_spec_past_a_limit_is_refused(text):
     except ReductaError as error:
         found = error.diagnostics
     assert [diagnostic.code for diagnostic in found] == ["E102"]
+
+
+@pytest.mark.parametrize(
+    "text", ["(not) - 1", "a * (except)", "(not) not in [1]", "(`a` # it's\n)", "(-0.0) ^ 2"]
+)
+def test_a_self_contained_text_means_the_same(text):
+    def shape(node):
+        return [(type(n), getattr(n, "operator", getattr(n, "value", 0))) for n in node.walk()]
+
+    assert shape(value(syntax.self_contained(value(text)))) == shape(value(text))
+
+
+def test_a_value_on_one_line_loses_its_comments_and_keeps_its_text():
+    assert value("f('#  a\\'', # it's \"so\"\n  `b#`)").text == "f('#  a\\'', `b#`)"
+
+
+@pytest.mark.parametrize(("text", "words"), [("``", "is empty"), ("'a\0'", "null character")])
+def test_what_no_query_could_hold_is_a_syntax_fault(text, words):
+    with pytest.raises(ReductaError, match=words):
+        value(text)

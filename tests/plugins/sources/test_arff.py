@@ -79,3 +79,9 @@ def test_values_equal_scipys(bench, name):
             assert [value or "?" for value in column(rows, field)] == [
                 v.decode() for v in peer[field]
             ]
+
+
+def test_bytes_that_are_no_text_get_one_message(bench):
+    bench.write("d.arff", bytes(range(256)) * 3)
+    bench.write("x.reducta", 'data d from "d.arff"')
+    assert bench.shell("check", "x.reducta").stderr.startswith("error[E402]: d.arff: is not text")

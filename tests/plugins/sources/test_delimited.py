@@ -288,3 +288,9 @@ def test_a_repeated_header_is_two_columns_or_one_list(bench):
         },
     ]
     assert "read as one list" in bench.report.data["d"].inputs[0].notes[0]
+
+
+def test_empty_columns_past_the_limit_are_no_columns(bench, monkeypatch):
+    monkeypatch.setattr("reducta.plugins.sources.grid.MAX_COLUMNS", 3)
+    monkeypatch.setattr("reducta.core.data.limits.MAX_COLUMNS", 3)
+    assert bench.rows("a,b,,,,,\n1,2,,,,,\n") == [{"a": 1, "b": 2}]
