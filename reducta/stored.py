@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
+from reducta.core import confines
 from reducta.core.archive import AsBefore
 from reducta.core.plan import Plan
 from reducta.core.planner import planned
@@ -125,7 +126,8 @@ def _planned_again(stored: Report, store: Store, data: Named) -> Iterator[Plan]:
         message = f"the report {stored.id} was not run with this store, so its data cannot be found"
         raise fault(Code.CALL, message, help="run its spec here first")
     folder, spec_folder = setup.folder, setup.spec_folder
-    if not folder.is_dir():
+    served = (allowed := confines.current()) and allowed.folder
+    if not folder.is_dir() or (served and not folder.resolve().is_relative_to(served.resolve())):
         within = spec_folder.is_relative_to(folder)
         folder, spec_folder = (
             Path(),

@@ -60,7 +60,7 @@ def _hash(source: str) -> str:
 
 @cache
 def _environment() -> Environment:
-    theirs = page._environment()
+    theirs = page.templates()
     assert theirs.loader
     ours = theirs.overlay(loader=ChoiceLoader([FileSystemLoader(_FOLDER), theirs.loader]))
     ours.globals = theirs.globals | {"address": address}

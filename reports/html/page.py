@@ -37,7 +37,7 @@ def render(report: Report, records_link: RecordsLink | None = None) -> str:
 
 def page(template_name: str, /, **values: Any) -> str:
     """Any template of this folder. One that extends `base.html` has the style and the policy."""
-    return _environment().get_template(template_name).render(values)
+    return templates().get_template(template_name).render(values)
 
 
 @cache
@@ -72,7 +72,8 @@ def _visible(value: object) -> object:
 
 
 @cache
-def _environment() -> Environment:
+def templates() -> Environment:
+    """The service lays its own pages over these, and takes a report's `<main>` into them."""
     environment = Environment(
         loader=FileSystemLoader(_FOLDER),
         autoescape=True,
