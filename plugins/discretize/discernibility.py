@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -24,6 +25,12 @@ from reducta.plugins.discretize.partition import (
     renumber,
     span,
 )
+
+if TYPE_CHECKING:
+    from reducta.plugins.discretize.sweeps import Sweeps
+
+_COMPILED_FROM = 1_000_000
+"""The values from which compiled loops repay their start-up."""
 
 
 @dataclass(frozen=True)
@@ -68,24 +75,25 @@ def discernibility(
 
 def greedy_cuts(X: Floats, classes: Ints, columns: list[int], blocks: Ints) -> Iterator[Choice]:
     """The cuts in order of choice, from `blocks` that already set missing values apart."""
-    candidates = {column: _Candidates(X[:, column]) for column in columns}
-    identity = refine(blocks, (each.ranks for each in candidates.values()))
+    finder = _finder(X, columns)
+    identity = refine(blocks, map(finder.ranks, columns))
     rows = np.arange(len(X))
     # A column's best gain can only fall, so its last known gain is a bound. Entries are
-    # (minus that gain, column, the round in which it was found, the cut).
-    queue = [(-np.inf, column, -1, 0.0) for column in columns]
+    # (minus that gain, column, the round in which it was found, the cut's place).
+    queue = [(-np.inf, column, -1, 0) for column in columns]
     turn = 0
     while True:
         unsettled = in_mixed_block(blocks, classes[rows]) & in_mixed_block(blocks, identity[rows])
         if not unsettled.any():
             return
         rows, blocks = rows[unsettled], renumber(blocks[unsettled])
-        everyone, alike = _Pairs(blocks), _Pairs(refine(blocks, [classes[rows]]))
+        finder.narrow(rows, blocks, classes[rows])
         while queue[0][2] != turn:
             column = queue[0][1]
-            gain, cut = candidates[column].best(rows, everyone, alike)
-            heapq.heapreplace(queue, (-gain, column, turn, cut))
-        _, column, _, cut = queue[0]
+            gain, place = finder.best(column)
+            heapq.heapreplace(queue, (-gain, column, turn, place))
+        _, column, _, place = queue[0]
+        cut = finder.cut(column, place)
         above = (X[rows, column] >= cut).astype(np.int8)
         split = in_mixed_block(blocks, above)
         yield Choice(column, cut, rows[split].astype(np.int32), blocks[split].astype(np.int32))
@@ -118,23 +126,45 @@ class _Pairs:
 
 
 class _Candidates:
-    """One column's candidate cuts. `cuts[r]` is the one just above the value of rank r."""
+    """Each column's candidate cuts. The one at place r lies just above the value of rank r."""
 
-    def __init__(self, values: Floats) -> None:
-        distinct, ranks = ranked(values)
-        self.ranks: Ints = ranks.astype(np.int32)
-        self.cuts: Floats = np.full(span(ranks), np.nan)
-        self.cuts[: max(len(distinct) - 1, 0)] = candidate_cuts(distinct)
+    def __init__(self, X: Floats, columns: list[int]) -> None:
+        self._ranks: dict[int, Ints] = {}
+        self._cuts: dict[int, Floats] = {}
+        for column in columns:
+            distinct, ranks = ranked(X[:, column])
+            self._ranks[column] = ranks.astype(np.int32)
+            self._cuts[column] = np.full(span(ranks), np.nan)
+            self._cuts[column][: max(len(distinct) - 1, 0)] = candidate_cuts(distinct)
 
-    def best(self, rows: Ints, everyone: _Pairs, alike: _Pairs) -> tuple[float, float]:
-        """The most pairs of unlike rows that one cut separates, and the lowest such cut."""
-        ranks = self.ranks[rows]
-        if len(self.cuts) > 2 * len(rows):
+    def ranks(self, column: int) -> Ints:
+        return self._ranks[column]
+
+    def narrow(self, rows: Ints, blocks: Ints, classes: Ints) -> None:
+        """Give the rows that are left, with their blocks and classes."""
+        self._rows = rows
+        self._everyone, self._alike = _Pairs(blocks), _Pairs(refine(blocks, [classes]))
+
+    def best(self, column: int) -> tuple[float, int]:
+        """The most pairs of unlike rows that one cut separates, and the lowest such cut's place."""
+        ranks, cuts = self._ranks[column][self._rows], self._cuts[column]
+        if len(cuts) > 2 * len(ranks):
             # Settled rows never return, so the ranks that only they hold can go.
             held, inverse = np.unique(ranks, return_inverse=True)
-            ranks = inverse.astype(np.int32)
-            self.ranks[rows], self.cuts = ranks, self.cuts[held]
-        gains = everyone.changes(ranks, len(self.cuts))
-        gains -= alike.changes(ranks, len(self.cuts))
-        rank = np.cumsum(gains, out=gains).argmax()
-        return float(gains[rank]), float(self.cuts[rank])
+            ranks, cuts = inverse.astype(np.int32), cuts[held]
+            self._ranks[column][self._rows], self._cuts[column] = ranks, cuts
+        gains = self._everyone.changes(ranks, len(cuts))
+        gains -= self._alike.changes(ranks, len(cuts))
+        rank = int(np.cumsum(gains, out=gains).argmax())
+        return float(gains[rank]), rank
+
+    def cut(self, column: int, place: int) -> float:
+        return float(self._cuts[column][place])
+
+
+def _finder(X: Floats, columns: list[int]) -> "_Candidates | Sweeps":
+    if len(X) * len(columns) < _COMPILED_FROM:
+        return _Candidates(X, columns)
+    from reducta.plugins.discretize.sweeps import Sweeps
+
+    return Sweeps(X, columns)

@@ -49,7 +49,7 @@ def analyse(data: Data, settings: Settings) -> Result:
     listing = () if settings.reducts == "none" else found.reducts
     reducts: list[Row] = [{"size": len(r), "attributes": [names[a] for a in r]} for r in listing]
     core = [names[attribute] for attribute in found.core]
-    notes += _stopped("reducts", found.limit, limits)
+    notes += _stopped("reducts", found.limit, limits, _fewer_reducts(settings, found.limit))
 
     rules = _induce(table, found.reducts[0] if settings.reduce else None, settings, limits, notes)
     described = describe(rules.rules, coding, matrix, outcome.classes)
@@ -163,7 +163,10 @@ def _induce(
             min_strength=max(settings.support, int(unweighted)),
             limits=limits,
         )
-    notes += _stopped("rules", found.limit, limits)
+    # Under LEM2 `length` and `support` only filter what was found.
+    way = "a coarser `discretize` with a `precision` below 1"
+    way = way if settings.rules == "lem2" else "`length` or `support`"
+    notes += _stopped("rules", found.limit, limits, way)
     kept = tuple(
         rule
         for rule in found.rules
@@ -176,12 +179,17 @@ def _induce(
     return replace(found, rules=kept)
 
 
-def _stopped(what: str, limit: Limit | None, limits: Limits) -> list[str]:
+def _fewer_reducts(settings: Settings, limit: Limit | None) -> str:
+    """The search for the shortest compares the same pairs, and holds the same sets."""
+    shorter = settings.reducts == "all" and limit not in ("pairs", "sets")
+    return "`reducts shortest` or " * shorter + "`reducts greedy`"
+
+
+def _stopped(what: str, limit: Limit | None, limits: Limits, way: str) -> list[str]:
     if limit is None:
         return []
     units = {"steps": "search steps", "pairs": "pairs of blocks", "sets": "discernibility sets"}
     reached = f"{getattr(limits, limit):,} {units.get(limit, limit)}"
-    way = "`reducts shortest` or `reducts greedy`" if what == "reducts" else "`length` or `support`"
     way = f"a higher `limit`, or {way}" if limit == what else f"fewer attributes, or {way}"
     return [
         f"The list of {what} is incomplete: the search stopped at its limit of {reached}. "

@@ -48,6 +48,8 @@ def _on_reducts(reducts: Sequence[Row], core: Sequence[str], search: str, comple
         return f"{enough}, and this is the only reduct."
     if search == "greedy":
         return f"{enough}; {needed}."
+    if len(reducts) == 1 and not complete:
+        return f"{enough}, and the search for other reducts stopped at a limit; {needed}."
     count = ("" if complete else "at least ") + f"{len(reducts):,}"
     among = f"one of {count} {'shortest ' * (search == 'shortest')}reducts"
     return f"{enough}: {'the only shortest reduct' if count == '1' else among}; {needed}."

@@ -1,7 +1,7 @@
 """LEM2: a small set of rules that covers each approximation."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,6 +17,8 @@ _INDEX_WORDS = 1 << 25
 """The largest bit index of conditions worth its memory: 256 MB."""
 _CHUNK = 1 << 16
 """Words or codes counted at once: few enough to stay in the processor's cache."""
+_COMPILED_FROM = 8_000
+"""The blocks from which compiled loops repay their start-up."""
 
 
 def lem2(
@@ -38,9 +40,9 @@ def lem2(
     induction = Induction(table, attributes, precision)
     if not induction.attributes:
         return induction.rule_set({0: [()]}, None)
-    learner = _Learner(induction.table, induction.matcher, Budget(limits.steps))
+    cover = _covering(induction, Budget(limits.steps))
     found: dict[int, list[Premise]] = {target: [] for target in induction.targets}
-    turns = deque((t, learner.cover(pack(induction.target_of == t))) for t in induction.targets)
+    turns = deque((target, cover(target)) for target in induction.targets)
     count = 0
     limit = None
     try:
@@ -55,7 +57,33 @@ def lem2(
             turns.append((target, covering))
     except LimitReached as reached:
         limit = reached.limit
-    return induction.rule_set({t: learner.without_spare_rules(found[t]) for t in found}, limit)
+    return induction.rule_set({t: _without_spare(induction, found[t]) for t in found}, limit)
+
+
+def _covering(induction: Induction, budget: Budget) -> Callable[[int], Iterator[Premise]]:
+    table = induction.table
+    conditions = sum(span(column) for column in table.values.T)
+    indexed = conditions * len(induction.matcher.everything) <= _INDEX_WORDS
+    if indexed and table.n_blocks >= _COMPILED_FROM and conditions < 2**16:
+        from reducta.plugins.roughset.growing import Grower
+
+        return Grower(table, induction.target_of, budget).cover
+    learner = _Learner(table, induction.matcher, budget)
+    return lambda target: learner.cover(pack(induction.target_of == target))
+
+
+def _without_spare(induction: Induction, premises: Sequence[Premise]) -> Sequence[Premise]:
+    covers = np.zeros(induction.table.n_blocks, dtype=np.int32)
+    for premise in premises:
+        covers[induction.matcher.rows(premise)] += 1
+    kept = []
+    for premise in premises:
+        blocks = induction.matcher.rows(premise)
+        if covers[blocks].min() > 1:
+            covers[blocks] -= 1
+        else:
+            kept.append(premise)
+    return kept
 
 
 class _Learner:
@@ -86,27 +114,16 @@ class _Learner:
             uncovered ^= covered
             tally -= self._tally(covered)
 
-    def without_spare_rules(self, premises: Sequence[Premise]) -> Sequence[Premise]:
-        covers = np.zeros(self._table.n_blocks, dtype=np.int32)
-        for premise in premises:
-            covers[self._matcher.rows(premise)] += 1
-        kept = []
-        for premise in premises:
-            blocks = self._matcher.rows(premise)
-            if covers[blocks].min() > 1:
-                covers[blocks] -= 1
-            else:
-                kept.append(premise)
-        return kept
-
     def _grow(self, goal: Words, tally: Floats, outside: Words) -> Premise:
         chosen: list[int] = []
-        tally = tally.copy()
+        # A condition that is true of every row would be chosen first, and then dropped.
+        barred = (self._rows == self._table.n_rows) & outside.any()
         while True:
-            tally[chosen] = 0
+            tally = np.where(barred, 0, tally)
             tied = np.flatnonzero(tally == tally.max())
             best = int(tied[self._rows[tied].argmin()])
             chosen.append(best)
+            barred[best] = True
             satisfying = self._matcher.satisfying(self._conditions[best])
             outside = outside & satisfying
             if not outside.any():

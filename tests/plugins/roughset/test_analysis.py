@@ -183,3 +183,11 @@ def test_the_reducts_of_public_tables(bench, name, target, counts):
     tables = bench.analyse(public(f"uci/{name}.arff"), "roughset", settings).tables
     reducts = without_part(tables["reducts"])
     assert (len(reducts), reducts[0]["size"], len(tables["core"])) == counts
+
+
+def test_a_small_table_loads_no_numba(bench):
+    bench.write("x.reducta", f'data d from "{ATLAS}"\nroughset a on d {{ target faults > 0 }}')
+    done = bench.shell("run", "x.reducta", PYTHONPROFILEIMPORTTIME="1")
+    assert done.returncode == 0
+    assert "roughset.lem2" in done.stderr
+    assert "numba" not in done.stderr

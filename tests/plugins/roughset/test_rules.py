@@ -262,3 +262,17 @@ class TestRanking:
     def test_no_rules_give_no_subsets(self):
         ranking = rank_attributes(WORKED, [])
         assert ([r.occurrence for r in ranking.attributes], ranking.best_subsets) == ([0] * 4, ())
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_compiled_lem2_finds_the_same_rules(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    rows, attributes = rng.choice([20, 600, 2000]), rng.integers(1, 9)
+    codes = rng.geometric(rng.uniform(0.4, 0.9, attributes), (rows, attributes)) - 1
+    y = (codes[:, 0] + codes[:, -1] + (rng.random(rows) < 0.1)) % (2 + seed % 3)
+    codes[:, 0] *= seed % 4 > 0
+    table, precision = DecisionTable.of(codes, y), (1, 0.8)[seed % 2]
+    expected = lem2(table, precision=precision)
+    monkeypatch.setattr(lem2_module, "_COMPILED_FROM", 0)
+    assert lem2(table, precision=precision) == expected
+    assert lem2(table, limits=Limits(steps=1)).limit == "steps"
