@@ -5,6 +5,8 @@ from __future__ import annotations
 import glob
 import itertools
 import json
+import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,15 +17,35 @@ import duckdb
 
 from reducta.core import sql
 from reducta.core.sql import Query, Sql
-from reducta.spec.diagnostics import Code, fault
+from reducta.spec.diagnostics import Code, ReductaError, fault
 
+MEMORY = "REDUCTA_MEMORY"
+LEAST_MEMORY = 50 * 10**6
+
+_MEMORY_A_THREAD = 250 * 10**6
 _BATCH_VECTORS = 128
+_UNITS = {"mb": 10**6, "gb": 10**9, "tb": 10**12, "mib": 2**20, "gib": 2**30, "tib": 2**40}
+
+
+def memory_limit() -> int | None:
+    """The bytes that the environment allows DuckDB, which spills the rest to the scratch folder."""
+    if not (text := os.environ.get(MEMORY, "").strip()):
+        return None
+    size = re.fullmatch(r"([0-9]{1,6}(?:\.[0-9]+)?) *([a-z]+)", text.lower())
+    if not size or size[2] not in _UNITS:
+        help = "write a number with MB or GB, such as `500MB`"
+        raise fault(Code.CALL, f"{MEMORY} is {text[:40]!r}, which is not a size", help=help)
+    if (limit := round(float(size[1]) * _UNITS[size[2]])) < LEAST_MEMORY:
+        help = f"give at least {LEAST_MEMORY // 10**6}MB"
+        raise fault(Code.CALL, f"{MEMORY} is {text}, which is too little to work in", help=help)
+    return limit
 
 
 class Database:
     """Runs SQL trees. It can open the given input files and its own scratch folder."""
 
     def __init__(self, inputs: Iterable[Path] = ()) -> None:
+        limit = memory_limit()
         self._folder = tempfile.TemporaryDirectory(prefix="reducta-")
         self._scratch = Path(self._folder.name).resolve()
         self._serial = itertools.count(1)
@@ -37,9 +59,15 @@ class Database:
                 "temp_directory": str(self._scratch / "spill"),
             }
         )
+        if limit:
+            # Each thread needs buffers that cannot spill.
+            ((most,),) = self._connection.execute("SELECT current_setting('threads')").fetchall()
+            self._connection.execute(f"SET threads = {min(most, limit // _MEMORY_A_THREAD or 1)}")
+            self._connection.execute(f"SET memory_limit = '{limit}B'")
+        self._vectors = min(_BATCH_VECTORS, (limit or 10**9) // 5_000_000)
         for option, value in {
             "TimeZone": sql.literal("UTC"),
-            "streaming_buffer_size": sql.literal("32MB"),
+            "streaming_buffer_size": sql.literal(f"{self._vectors // 4}MB"),
             "enable_progress_bar": sql.literal(False),
             "allowed_directories": sql.array([str(self._scratch)]),
             "allowed_paths": sql.array(str(path.resolve()) for path in inputs),
@@ -80,7 +108,7 @@ class Database:
         """`arrays`, a few rows at a time. No other query may run until the last batch."""
         with _reporting():
             result = self._connection.execute(sql.render(query))
-            while len(frame := result.fetch_df_chunk(_BATCH_VECTORS)):
+            while len(frame := result.fetch_df_chunk(self._vectors)):
                 yield [values.to_numpy() for _, values in frame.items()]
 
     def describe(self, query: Sql) -> list[tuple[str, str]]:
@@ -125,6 +153,17 @@ class Database:
         return free
 
 
+def _out_of_memory(reason: str) -> ReductaError:
+    if "max_temp_directory_size" in reason:
+        help = "free some space, or point TMPDIR at a larger disk"
+        return fault(Code.DATA, "the scratch folder has no room for the data", help=help)
+    if limit := os.environ.get(MEMORY, "").strip():
+        message = f"the data needs more memory than the {limit} of {MEMORY}"
+        return fault(Code.DATA, message, help="raise it, or use fewer columns")
+    help = "use fewer columns or rows, or a machine with more"
+    return fault(Code.DATA, "the data needs more memory than there is", help=help)
+
+
 @contextmanager
 def _reporting() -> Iterator[None]:
     try:
@@ -132,5 +171,8 @@ def _reporting() -> Iterator[None]:
     except duckdb.InterruptException:
         raise KeyboardInterrupt from None
     except duckdb.Error as error:
+        # A result that is streamed reports it under another class.
+        if isinstance(error, duckdb.OutOfMemoryException) or "Out of Memory Error" in str(error):
+            raise _out_of_memory(str(error)) from error
         lines = str(error).partition("\nPossible")[0].partition("\nLINE ")[0].splitlines()
         raise fault(Code.DATA, " ".join(filter(None, lines[:3]))[:400]) from error

@@ -18,6 +18,8 @@ from reducta.core.view import Data
 
 # Columns are fetched a few at a time, so that a large table is never held twice.
 _AT_ONCE = 2**23
+# Each distinct list has a hash table of its own, which takes memory even when it is nearly empty.
+_LISTS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -63,10 +65,12 @@ def labels_of(data: Data, terms: Sequence[Term], where: Sql | None = None) -> li
     """The labels that each term takes, in order."""
     whole = where is None and len(data.dataset.parts) == 1
     known = data.dataset.labels if whole else {}
-    lists = {t: sql.call("list", sql.distinct(t.sql)) for t in terms if t.key not in known}
-    found = dict(
-        zip(lists, data.row(data.select(lists.values(), where)) if lists else (), strict=True)
-    )
+    unknown = [term for term in terms if term.key not in known]
+    found: dict[Term, Any] = {}
+    for first in range(0, len(unknown), _LISTS_AT_ONCE):
+        batch = unknown[first : first + _LISTS_AT_ONCE]
+        lists = [sql.call("list", sql.distinct(term.sql)) for term in batch]
+        found.update(zip(batch, data.row(data.select(lists, where)), strict=True))
     return [_ordered(t, list((found[t] if t in found else known[str(t.key)]) or ())) for t in terms]
 
 

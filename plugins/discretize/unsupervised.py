@@ -35,6 +35,12 @@ def kmeans(X: Floats, y: Ints | None, categorical: Mask, *, bins: int = 3) -> li
     return _each_column(X, categorical, bins, _kmeans)
 
 
+def cuts_of_sorted(method: str, values: Floats, *, bins: int) -> Floats:
+    """The cuts of one column's sorted finite values. Only `kmeans` looks at more than a few."""
+    find = {"equal_width": _equal_width, "quantile": _quantile, "kmeans": _kmeans}[method]
+    return find(values, bins) if len(values) and values[0] < values[-1] else np.empty(0)
+
+
 def _each_column(
     X: Floats, categorical: Mask, bins: int, find: Callable[[Floats, int], Floats]
 ) -> list[Floats]:

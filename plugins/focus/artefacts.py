@@ -76,23 +76,20 @@ def _strengths(
     data: Data, attributes: Sequence[Attribute], tables: Tables
 ) -> Callable[[int, int], tuple[float, float]]:
     """How far each of a pair explains the other. Bins would hide it, so amounts go unbinned."""
-    binned = [at for at, each in enumerate(attributes) if each.origin in ("binned", "cut")]
+    amounts = (at for at, each in enumerate(attributes) if each.origin in ("binned", "cut"))
+    binned = {at: place for place, at in enumerate(amounts)}
     plain = [at for at, each in enumerate(attributes) if binned and each.holds is None]
     matrix = read_matrix(data.first(FIRST_ROWS), [attributes[at].term for at in plain])
     values = dict(zip(plain, matrix.X.T, strict=True))
     together = (
         correlations(np.column_stack([ranks(values[at]) for at in binned])) if binned else np.eye(0)
     )
-    many = {at for at in binned if len(np.unique(values[at])) > MOST_VALUES}
+    few = values.keys() - {at for at in binned if len(np.unique(values[at])) > MOST_VALUES}
 
     def strength(a: int, b: int) -> tuple[float, float]:
-        if (
-            a in binned
-            and b in binned
-            and abs(together[binned.index(a), binned.index(b)]) >= RISE_TOGETHER
-        ):
+        if a in binned and b in binned and abs(together[binned[a], binned[b]]) >= RISE_TOGETHER:
             return 1.0, 1.0
-        unbinned = {a, b} & set(binned) and {a, b} <= values.keys() - many
+        unbinned = (a in binned or b in binned) and a in few and b in few
         return explained(cross_table(values[a], values[b]) if unbinned else tables[a, b][:-1, :-1])
 
     return strength

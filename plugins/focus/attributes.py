@@ -21,7 +21,7 @@ from reducta.core.learning.attributes import (
 )
 from reducta.core.learning.matrix import labels_of, read_matrix
 from reducta.core.terms import Role, label
-from reducta.plugins.discretize.readable import readable
+from reducta.plugins.focus.binning import bin_ends, sorted_amounts
 from reducta.plugins.focus.settings import Settings
 
 FIRST_ROWS = 50_000
@@ -91,10 +91,11 @@ def choose(
         t for t in terms if t not in reasons and t not in binned and t.type is not Type.LIST
     ]
     labels = dict(zip(labelled, labels_of(data, labelled, where), strict=True))
+    (rows,) = data.row(data.select([sql.count()], where)) if binned else (0,)
     attributes = []
     for term in (term for term in terms if term not in reasons):
         if term in binned:
-            found = _binned(data, term, settings, where)
+            found = _binned(data, term, settings, where, rows)
         else:
             found = (
                 _listed(data, term, where)
@@ -185,17 +186,12 @@ def _listed(data: Data, term: Term, where: sql.Sql | None) -> Attribute:
     return Attribute(term, values, "listed", sql.code(joined, combinations[: len(sets)]), holds)
 
 
-def _binned(data: Data, term: Term, settings: Settings, where: sql.Sql | None) -> Attribute:
-    (x,) = data.arrays(data.select([sql.cast(term.sql, "DOUBLE")], where))
-    x = np.sort(np.ma.filled(x, np.nan))
-    x = x[np.isfinite(x)]
-    cuts, method = settings.cuts.get(term.name), settings.discretize
-    if cuts is None:
-        assert method.plugin.cuts is not None
-        found = method.plugin.cuts(method.settings, x[:, None], None, np.array([False]), {})
-        cuts = (
-            readable(np.unique(np.ceil(found[0])) if term.whole else found[0], x) if found else []
-        )
+def _binned(
+    data: Data, term: Term, settings: Settings, where: sql.Sql | None, rows: int
+) -> Attribute:
+    with sorted_amounts(data, term, where, rows) as x:
+        known, cuts = len(x), settings.cuts.get(term.name)
+        cuts = bin_ends(x, term, settings.discretize) if cuts is None else cuts
     ends = [None, *cuts, None]
     names = _BIN_NAMES.get(len(cuts) + 1) or [f"{n}of{len(cuts) + 1}" for n in range(1, len(ends))]
     values = []
@@ -211,5 +207,5 @@ def _binned(data: Data, term: Term, settings: Settings, where: sql.Sql | None) -
         values.append(Value(text, name, phrase, Premise.between(term, low, high)))
     code = sql.case(*((value.premise.sql, sql.literal(at)) for at, value in enumerate(values)))
     return Attribute(
-        term, values if len(x) else [], "cut" if term.name in settings.cuts else "binned", code
+        term, values if known else [], "cut" if term.name in settings.cuts else "binned", code
     )

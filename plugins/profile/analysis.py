@@ -10,7 +10,7 @@ import numpy as np
 from reducta.core.api import Data, Result, Row, Term, Type, counted, listed, percent, sql
 from reducta.core.learning.attributes import IDENTIFIER, by_text, is_running_number
 from reducta.core.learning.declared import by_lineage
-from reducta.core.learning.matrix import read_matrix
+from reducta.core.learning.matrix import Matrix, read_matrix
 from reducta.core.terms import ROW, Role
 from reducta.plugins.profile import relations
 from reducta.plugins.profile.describing import charts, describe, distribution
@@ -41,12 +41,13 @@ def analyse(data: Data, settings: Settings) -> Result:
     ]
     leaking = {term for term in terms if target and by_lineage(term, target, None)}
     plain = [t for t in terms if t.type in _PLAIN and not t.doubt and t not in {*naming, *leaking}]
-    if varied := [term for term in plain if figures[term]["distinct"] > 1]:
-        for term, other, how in relations.redundant(read_matrix(sample, varied)):
+    matrix = read_matrix(sample, [term for term in plain if figures[term]["distinct"]])
+    if varied := [j for j, term in enumerate(matrix.terms) if figures[term]["distinct"] > 1]:
+        for term, other, how in relations.redundant(matrix.taking(varied)):
             detail = f"`{term.name}` {how} `{other.name}`"
             problems.append(_problem("redundant", term, detail, other=other.name))
     if target and target.type in _PLAIN and rows:
-        problems += _of_target(sample, [t for t in plain if figures[t]["distinct"]], target)
+        problems += _of_target(sample, matrix, target)
     given_away = {row["column"] for row in problems if row["problem"] == "giveaway"}
     leaking |= {term for term in terms if term.name in given_away}
     measured = [t for t in terms if t not in naming or naming[t] != IDENTIFIER]
@@ -112,13 +113,12 @@ def _of_columns(figures: Mapping[Term, Row], rows: int) -> Iterator[Row]:
             yield _problem("constant", term, f"{name} has one value only")
 
 
-def _of_target(sample: Data, terms: Sequence[Term], target: Term) -> Iterator[Row]:
+def _of_target(sample: Data, matrix: Matrix, target: Term) -> Iterator[Row]:
     y = read_matrix(sample, [target]).X[:, 0]
     values = np.unique(y[~np.isnan(y)])
     if len(values) < 2:
         yield _problem("one class", target, f"The target `{target.name}` has under two values")
         return
-    matrix = read_matrix(sample, terms)
     found = (
         {}
         if target.categorical or len(values) == 2
@@ -149,12 +149,10 @@ def _copies(
     attributes = [term for term in measured if term not in leaking]
     if target is None or not attributes:
         return {"duplicates": duplicates, "conflicts": None}
-    labelled = groups(
-        attributes, sql.call("count", target.sql), sql.call("count", sql.distinct(target.sql))
-    )
+    labelled = groups(attributes, *(sql.call(name, target.sql) for name in ("count", "min", "max")))
     return {
         "duplicates": duplicates,
-        "conflicts": total(size, labelled, sql.operate(sql.column("v1"), ">", one)),
+        "conflicts": total(size, labelled, sql.operate(sql.column("v1"), "!=", sql.column("v2"))),
     }
 
 

@@ -14,23 +14,45 @@ RANGES = 10
 MOST_CHARTS = 12
 
 # Sorted and distinct aggregates hold their columns in memory, so few are asked for at once.
-_CELLS_AT_ONCE = 5_000_000
+_CELLS_AT_ONCE = 500_000
+_COLUMNS_AT_ONCE = 16
+_BY_ORDER = ("median", "mean", "stddev")
 
 
 def describe(data: Data, terms: Sequence[Term], rows: int) -> dict[Term, dict[str, Any]]:
     described = {}
-    step = max(1, _CELLS_AT_ONCE // max(rows, 1))
+    step = min(_COLUMNS_AT_ONCE, max(1, _CELLS_AT_ONCE // max(rows, 1)))
     for first in range(0, len(terms), step):
         wanted = {term: measures(term) for term in terms[first : first + step]}
+        if rows > _CELLS_AT_ONCE:
+            wanted = {
+                term: {name: tree for name, tree in each.items() if name not in _BY_ORDER}
+                for term, each in wanted.items()
+            }
         values = iter(
             data.row(data.select(tree for each in wanted.values() for tree in each.values()))
         )
         for term, names in wanted.items():
             found = {name: next(values) for name in names}
+            if term.type is Type.NUMBER and rows > _CELLS_AT_ONCE:
+                found |= _by_order(data, term, found["known"])
             type = Type.TEXT if term.type is Type.NOTHING else term.type
             missing = rows - found.pop("known")
             described[term] = {"column": term.name, "type": type, "missing": missing, **found}
     return described
+
+
+def _by_order(data: Data, term: Term, known: int) -> dict[str, float | None]:
+    """The same figures from one sort, which can spill to disk as a sorted aggregate cannot."""
+    value, place = sql.column("v"), sql.column("place")
+    amounts = [sql.named(sql.cast(term.sql, "DOUBLE"), "v")]
+    ordered = data.select(amounts, sql.is_known(term.sql), order=[sql.literal(1)])
+    # Numbering the rows keeps them in order, and on one thread.
+    numbered = sql.select([value, sql.named(sql.row_number(), "place")], ordered)
+    middle = sql.among(place, [sql.literal((known + 1) // 2), sql.literal(known // 2 + 1)])
+    figures = [sql.only(sql.call("median", value), middle)]
+    figures += [sql.call(name, value) for name in ("avg", "stddev_samp")]
+    return dict(zip(_BY_ORDER, data.row(sql.select(figures, numbered)), strict=True))
 
 
 def distribution(data: Data, term: Term, figures: Row, rows: int) -> list[Row]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +26,10 @@ def redundant(matrix: Matrix) -> Iterator[tuple[Term, Term, str]]:
     X, categorical = matrix.X, matrix.categorical
     linear = np.abs(correlations(X))
     ranked = np.abs(correlations(np.column_stack([ranks(x) for x in X.T])))
-    kept: list[int] = []
+    suspect = (np.minimum(linear, ranked) >= REDUNDANT) | (ranked > 1 - 1e-9) | _may_repeat(matrix)
+    kept = np.zeros(X.shape[1], dtype=bool)
     for j in range(X.shape[1]):
-        for k in kept:
+        for k in np.flatnonzero(kept & suspect[j]).tolist():
             how = None
             if (
                 len(X) > 2
@@ -47,7 +49,34 @@ def redundant(matrix: Matrix) -> Iterator[tuple[Term, Term, str]]:
                 yield matrix.terms[j], matrix.terms[k], how
                 break
         else:
-            kept.append(j)
+            kept[j] = True
+
+
+def _may_repeat(matrix: Matrix) -> NDArray[np.bool_]:
+    """The pairs of columns that may be copies, or restate each other, by their entropies.
+
+    Such columns have nearly the same entropy, on the rows that both have.
+    """
+    known = ~np.isnan(matrix.X)
+    shares = [
+        np.unique(x[rows], return_counts=True)[1] / max(1, rows.sum())
+        for x, rows in zip(matrix.X.T, known.T, strict=True)
+    ]
+    entropy = np.array([-(each * np.log(each)).sum() for each in shares])
+    alike = entropy[:, None] >= (REDUNDANT - 1e-9) * entropy
+    gaps, values = (
+        _first_equal(columns) for columns in (known, np.where(known, matrix.X + 0.0, np.inf))
+    )
+    labelled = matrix.categorical[:, None] | matrix.categorical
+    may: NDArray[np.bool_] = labelled & (alike & alike.T | (gaps[:, None] != gaps))
+    may |= values[:, None] == values
+    return may
+
+
+def _first_equal(columns: NDArray[Any]) -> NDArray[np.intp]:
+    """For each column, the first that has the same digest."""
+    first: dict[int, int] = {}
+    return np.array([first.setdefault(hash(x.tobytes()), j) for j, x in enumerate(columns.T)])
 
 
 def class_giveaways(matrix: Matrix, target: Term, y: Floats) -> Iterator[tuple[Term, str]]:

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from reducta.plugins.profile import relations
 from tests.support import ATLAS, by, column, public
 
 
@@ -100,3 +101,20 @@ def test_copies_in_the_nasa_data_equal_pandas(bench):
         frame.duplicated().sum(),
         (labels > 1).sum(),
     )
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_sieve_of_pairs_loses_no_redundant_column(bench, seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    codes = rng.integers(4, size=1500)
+    frame = pd.DataFrame({"kind": np.array(list("abcd"))[codes], "code": (codes * 3) % 4})
+    frame["near"] = frame["kind"].str.upper().where(frame.index > seed, "A")
+    frame["holed"] = frame["kind"].where(codes > 0)
+    frame["other"] = rng.choice(list("abcd"), 1500)
+    frame["few"] = frame["few_again"] = np.where(frame.index < 5, rng.random(1500), np.nan)
+    found = bench.analyse(frame, "profile").tables["problems"]
+    assert {"code", "holed", "few_again"} <= {
+        row["column"] for row in found if row["problem"] == "redundant"
+    }
+    monkeypatch.setattr(relations, "_may_repeat", lambda _: True)
+    assert bench.analyse(frame, "profile").tables["problems"] == found
