@@ -12,9 +12,10 @@ from reducta.core.learning.outcome import Outcome, read_outcome
 from reducta.plugins.logistic import findings
 from reducta.plugins.logistic.building import Building, build_model
 from reducta.plugins.logistic.describing import Names
+from reducta.plugins.logistic.design import columns_of, learn_design
 from reducta.plugins.logistic.model import Model
-from reducta.plugins.logistic.plugin import PREDICTION, Settings, screen_level
-from reducta.plugins.logistic.sample import checked_sample
+from reducta.plugins.logistic.plugin import MOST_WRITTEN, PREDICTION, Settings, screen_level
+from reducta.plugins.logistic.sample import Sample, checked_sample
 from reducta.plugins.logistic.screen import screen_attribute
 
 
@@ -71,6 +72,7 @@ def _fit(matrix: Matrix, outcome: Outcome, settings: Settings, built: bool) -> B
     sample = checked_sample(matrix.X, outcome.y, matrix.categorical, outcome.weights)
     if not built:
         columns = range(len(matrix.terms))
+        _check_size(sample)
         screen = tuple(screen_attribute(sample, column, 1, 1) for column in columns)
         return Building(screen, (), Model(sample, [(c,) for c in columns], firth=settings.firth))
     found = build_model(
@@ -83,6 +85,17 @@ def _fit(matrix: Matrix, outcome: Outcome, settings: Settings, built: bool) -> B
     )
     model = Model(sample, found.model.terms, firth=True) if settings.firth else found.model
     return Building(found.screen, found.steps, model)
+
+
+def _check_size(sample: Sample) -> None:
+    """Each term is tested by a fit without it, so the work grows with the cube of their number."""
+    terms = [(column,) for column in range(sample.X.shape[1])]
+    rows = sample.complete_rows(columns_of(terms))
+    if rows.any() and (count := len(learn_design(sample, terms, rows).regressors)) > MOST_WRITTEN:
+        message = (
+            f"the terms make {count:,} coefficients, and {MOST_WRITTEN} can be fitted as written"
+        )
+        raise Unfit(message, "add `screen 0.05` to build a model from them, or `select` fewer")
 
 
 def _classify(

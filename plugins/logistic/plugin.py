@@ -19,6 +19,9 @@ _SCREEN = (
 _SIGNIFICANCE = "The p at which a term enters a model; it leaves above twice that."
 
 
+MOST_WRITTEN = 300
+
+
 class Settings(api.Settings):
     target: api.Faultiness = Field(description="True for a faulty row.")
     select: api.Attributes = written("*", "The terms. Those that are named are used as written.")

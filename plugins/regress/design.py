@@ -41,7 +41,9 @@ class Design:
             message = (
                 f"the terms make {len(self.offered):,} columns, and {MOST_COLUMNS:,} can be fitted"
             )
-            raise Unfit(message, "leave out the categories that have very many levels")
+            raise Unfit(
+                message, "`select` fewer, or leave out categories that have very many levels"
+            )
         raw = self._raw(X)
         flat = np.ptp(raw, axis=0) <= 1e-13 * np.abs(raw).max(axis=0)
         self._centre, self._spread = raw.mean(axis=0), np.where(flat, np.inf, raw.std(axis=0))

@@ -136,3 +136,12 @@ def test_gaps_and_useless_terms_are_noted(bench):
     assert "aliased with earlier terms, in whole or in part: `2 * x`" in notes
     assert found.tables["indices"][0]["threshold"] == 0.4
     assert found.tables["predictions"][-1]["probability"] is None
+
+
+def test_too_many_terms_as_written_are_refused_with_a_way_out(bench):
+    rows = [[f"c{j}" for j in range(11)] + ["y"]]
+    rows += [[f"v{(i + j * (i // 29)) % 29}" for j in range(11)] + [str(i % 2)] for i in range(290)]
+    text = "".join(",".join(row) + "\n" for row in rows)
+    message = bench.fault(bench.analyse, text, "logistic", "target y == 1; select c*")
+    assert "308 coefficients, and 300 can be fitted as written" in message
+    assert "`screen 0.05`" in message
