@@ -1,13 +1,16 @@
-"""Time the search for all reducts on five UCI sets, and the rough-set steps on a large table.
+"""Time the search for all reducts on five UCI sets, and whole `roughset` commands on large tables.
 
-    python benchmarks/reducts.py DATA [--rows N]
+    python benchmarks/reducts.py [DATA] [--rows N] [--format csv]
 
-DATA holds `uci/zoo.arff` and the others. The large table is synthetic.
+DATA holds `uci/zoo.arff` and the others. The large tables are synthetic: uniform amounts, or
+categories of 2 to 5 values. Every setting is the default.
 """
 
 import argparse
-import resource
+import itertools
+import re
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,11 +18,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from reducta.plugins.discretize.arrays import Floats, Ints
-from reducta.plugins.discretize.discernibility import discernibility
-from reducta.plugins.roughset.coding import Coding
-from reducta.plugins.roughset.dependency import significance
-from reducta.plugins.roughset.lem2 import lem2
+from reducta.plugins.discretize.arrays import Ints
 from reducta.plugins.roughset.reducts import Reducts, find_reducts
 from reducta.plugins.roughset.table import DecisionTable
 
@@ -29,6 +28,7 @@ R_SECONDS = {"zoo": 0.10, "vote": 0.52, "tic-tac-toe": 2.4, "soybean": 39.0, "mu
 """R's RoughSets 1.3-7.1, recorded once on two cores and not run here."""
 R_UNFINISHED = {"mushroom"}
 ATTRIBUTES = 30
+FLIPPED = {"planted rules": 0.0, "1% flipped": 0.01, "5% flipped": 0.05, "random": 0.5}
 
 
 def read_uci(folder: Path, name: str) -> tuple[Ints, Ints]:
@@ -40,18 +40,32 @@ def read_uci(folder: Path, name: str) -> tuple[Ints, Ints]:
     return codes[:, :-1], codes[:, -1]
 
 
-def planted(rows: int, noise: float) -> tuple[Floats, Ints]:
-    """Uniform measurements, faulty under any of four rules, with a share of classes flipped."""
+def write_planted(path: Path, rows: int, numeric: bool, flipped: float) -> None:
+    """Faulty under any of four rules, with a share of classes flipped. Half makes them random."""
+    import duckdb
+
     rng = np.random.default_rng(0)
-    X = rng.random((rows, ATTRIBUTES))
-    low, high = X.T < 1 / 3, X.T >= 2 / 3
+    X = rng.random((ATTRIBUTES, rows))
+    low, high = X < 1 / 3, X >= 2 / 3
+    if not numeric:
+        values = 2 + np.arange(ATTRIBUTES)[:, None] % 4
+        X = (X * values).astype(np.int8)
+        low, high = np.equal(X, 0), np.equal(X, values - 1)
     faulty = (
         high[0] & high[1]
         | high[2] & low[3] & ~low[4]
         | low[5] & low[6] & high[7]
         | high[8] & (high[9] ^ high[10]) & low[11]
     )
-    return X, (faulty ^ (rng.random(rows) < noise)).astype(np.int64)
+    table = {f"x{j}": x for j, x in enumerate(X)}
+    table["faulty"] = faulty ^ (rng.random(rows) < flipped)
+    shown = "round(x{0}, 6) x{0}" if numeric else "chr(97 + x{0}) x{0}"
+    connection = duckdb.connect()
+    connection.register("t", table)
+    rows_of = connection.sql(
+        f"select {', '.join(map(shown.format, range(ATTRIBUTES)))}, faulty from t"
+    )
+    (rows_of.write_csv if path.suffix == ".csv" else rows_of.write_parquet)(str(path))
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
@@ -63,7 +77,7 @@ def all_reducts(folder: Path, name: str) -> tuple[Reducts, float]:
     """The median of five runs, from coded rows to the sorted list."""
     codes, y = read_uci(folder, name)
     runs = [timed(lambda: find_reducts(DecisionTable.of(codes, y))) for _ in range(5)]
-    return sorted(runs, key=lambda run: run[1])[2]
+    return sorted(runs, key=lambda each: each[1])[2]
 
 
 def compare_with_r(folder: Path) -> None:
@@ -81,43 +95,37 @@ def compare_with_r(folder: Path) -> None:
         print(f"{target}: {'met' if met else 'MISSED'}")
 
 
-def scale(rows: int, noise: float) -> None:
-    def show(step: str, seconds: float, outcome: str) -> None:
-        print(f"  {step:<24}{seconds:>6.1f} s  {outcome}", flush=True)
+def large_tables(path: Path, rows: int) -> None:
+    from scale import apart, run, show
 
-    print(f"\n{rows:,} synthetic rows by {ATTRIBUTES} attributes, {noise:.0%} of classes flipped")
-    X, y = planted(rows, noise)
-    numeric = np.zeros(ATTRIBUTES, dtype=bool)
-    cuts, seconds = timed(lambda: discernibility(X, y, numeric))
-    show("discernibility", seconds, f"{sum(map(len, cuts))} cuts")
-    # The later steps get three intervals on every attribute, so that nearly every row is a block.
-    coding = Coding.learn(X, [np.array([1 / 3, 2 / 3])] * ATTRIBUTES, numeric)
-    table, seconds = timed(lambda: DecisionTable.of(coding.encode(X), y))
-    show("table, in thirds", seconds, f"{table.n_blocks:,} blocks")
-    found, seconds = timed(lambda: find_reducts(table, "greedy"))
-    show("core and greedy reduct", seconds, f"{len(found.core)} and {len(found.greedy)} attributes")
-    lost, seconds = timed(lambda: significance(table))
-    show("significance", seconds, f"at most {float(max(lost)):.2g}")
-    rules, seconds = timed(lambda: lem2(table))
-    ending = "complete" if rules.complete else f"stopped at the limit on {rules.limit}"
-    show("LEM2", seconds, f"{len(rules.rules):,} rules, {ending}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit
-    print(f"  peak memory so far {peak / 1e9:.2f} GB")
+    print(f"\n{rows:,} synthetic rows by {ATTRIBUTES} attributes, from {path.suffix[1:]}\n")
+    show("attributes", "classes", "CPU seconds, MB", "core", "reducts", "rules", "stopped")
+    show(*["---"] * 7)
+    for numeric, (classes, flipped) in itertools.product((False, True), FLIPPED.items()):
+        apart(write_planted, path, rows, numeric, flipped)
+        done = run(path, "roughset a on d { target faulty }", most_seconds=600)
+        if done.status:
+            sys.exit(done.errors)
+        analysis = done.analysis()
+        sizes = [f"{len(analysis['tables'][name]):,}" for name in ("core", "reducts", "rules")]
+        stopped = re.findall(r"list of (\w+) is incomplete", " ".join(analysis["notes"]))
+        show("amounts" if numeric else "categories", classes, done, *sizes, ", ".join(stopped))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time reducts and rules.")
-    parser.add_argument("data", type=Path, help="the folder that holds uci/")
+    parser.add_argument("data", type=Path, nargs="?", help="the folder that holds uci/")
     parser.add_argument("--rows", type=int, default=1_000_000, help="synthetic rows; 0 to skip")
+    parser.add_argument("--format", choices=("parquet", "csv"), default="parquet")
     arguments = parser.parse_args()
-    for name in R_SECONDS:
-        if not (path := arguments.data / "uci" / f"{name}.arff").is_file():
-            parser.error(f"{path} is missing")
-    compare_with_r(arguments.data)
+    if arguments.data:
+        for name in R_SECONDS:
+            if not (path := arguments.data / "uci" / f"{name}.arff").is_file():
+                parser.error(f"{path} is missing")
+        compare_with_r(arguments.data)
     if arguments.rows:
-        for noise in (0.0, 0.01):
-            scale(arguments.rows, noise)
+        with tempfile.TemporaryDirectory() as folder:
+            large_tables(Path(folder) / f"d.{arguments.format}", arguments.rows)
 
 
 if __name__ == "__main__":
