@@ -17,7 +17,7 @@ def lsp(
 ) -> None:
     """Run the language server, for an editor."""
     if find_spec("pygls") is None:
-        help = 'install it: `pip install "reducta[lsp]"`'
+        help = "in Reducta's clone, run `pip install '.[lsp]'`"
         raise fault(Code.CALL, "the language server needs the extra `lsp`", help=help)
     from reducta.lsp.server import serve
 

@@ -58,7 +58,7 @@ def serve(
     if os.name != "posix":
         raise fault(Code.CALL, "the service needs Linux or macOS", help="on Windows, use WSL")
     if not all(map(find_spec, ("fastapi", "uvicorn", "psutil"))):
-        help = "install it with `pip install 'reducta[serve]'`"
+        help = "in Reducta's clone, run `pip install '.[serve]'`"
         raise fault(Code.CALL, "the service needs the extra `serve`", help=help)
     from reducta.service import server
     from reducta.service.settings import READ_TOKEN, TOKEN, Limits, Scope, Settings

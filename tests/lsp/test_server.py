@@ -238,7 +238,7 @@ def test_without_its_extra_the_command_says_how_to_install_it(monkeypatch, capsy
     monkeypatch.setattr(sys, "argv", ["reducta", "lsp"])
     with pytest.raises(SystemExit, match="2"):
         cli.main()
-    assert "reducta[lsp]" in capsys.readouterr().err
+    assert ".[lsp]" in capsys.readouterr().err
 
 
 def test_the_extension_has_the_files_that_it_names():

@@ -114,7 +114,7 @@ def test_a_store_or_a_port_has_one_service(bench, server):
 
 def test_without_the_extra_it_says_how_to_get_it(bench, monkeypatch):
     monkeypatch.setitem(sys.modules, "fastapi", None)
-    assert "reducta[serve]" in bench.fault(serve)
+    assert ".[serve]" in bench.fault(serve)
 
 
 def serve(*options):
