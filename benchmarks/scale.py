@@ -164,9 +164,10 @@ def beyond_memory(folder, rows):
             expected = tables_of(free)
             held = run(source, statement, 900, REDUCTA_MEMORY=LIMIT)
             same = "the same" if expected and tables_of(held) == expected else "DIFFERENT"
+            same = "none" if held.status else same
             file = f"{source.suffix[1:]}, {source.stat().st_size / 1e6:,.0f} MB"
             show(f"`{statement.split()[0]}`", file, free, held, same)
-            print(free.errors, held.errors, sep="", end="", file=sys.stderr)
+            sys.stderr.writelines(each.errors for each in (free, held) if each.status)
 
 
 def main():

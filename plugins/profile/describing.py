@@ -16,7 +16,7 @@ MOST_CHARTS = 12
 # Sorted and distinct aggregates hold their columns in memory, so few are asked for at once.
 _CELLS_AT_ONCE = 500_000
 _COLUMNS_AT_ONCE = 16
-_BY_ORDER = ("median", "mean", "stddev")
+_BY_ORDER = ("distinct", "median", "mean", "stddev")
 
 
 def describe(data: Data, terms: Sequence[Term], rows: int) -> dict[Term, dict[str, Any]]:
@@ -27,6 +27,8 @@ def describe(data: Data, terms: Sequence[Term], rows: int) -> dict[Term, dict[st
         if rows > _CELLS_AT_ONCE:
             wanted = {
                 term: {name: tree for name, tree in each.items() if name not in _BY_ORDER}
+                if term.type is Type.NUMBER
+                else each
                 for term, each in wanted.items()
             }
         values = iter(
@@ -43,16 +45,23 @@ def describe(data: Data, terms: Sequence[Term], rows: int) -> dict[Term, dict[st
 
 
 def _by_order(data: Data, term: Term, known: int) -> dict[str, float | None]:
-    """The same figures from one sort, which can spill to disk as a sorted aggregate cannot."""
-    value, place = sql.column("v"), sql.column("place")
-    amounts = [sql.named(sql.cast(term.sql, "DOUBLE"), "v")]
-    ordered = data.select(amounts, sql.is_known(term.sql), order=[sql.literal(1)])
+    """The same figures from one sort, which spills to disk as those aggregates may not."""
+    value, place, before = sql.column("v"), sql.column("place"), sql.column("before")
+    values = [sql.named(term.sql, "v")]
+    ordered = data.select(values, sql.is_known(term.sql), order=[sql.literal(1)])
+    lag = sql.row_number()
+    lag.set("this", sql.call("lag", value))
     # Numbering the rows keeps them in order, and on one thread.
-    numbered = sql.select([value, sql.named(sql.row_number(), "place")], ordered)
+    windows = [sql.named(sql.row_number(), "place"), sql.named(lag, "before")]
     middle = sql.among(place, [sql.literal((known + 1) // 2), sql.literal(known // 2 + 1)])
-    figures = [sql.only(sql.call("median", value), middle)]
-    figures += [sql.call(name, value) for name in ("avg", "stddev_samp")]
-    return dict(zip(_BY_ORDER, data.row(sql.select(figures, numbered)), strict=True))
+    amount = sql.cast(value, "DOUBLE")
+    figures = [
+        sql.count(sql.negate(sql.operate(value, "same", before))),
+        sql.only(sql.call("median", amount), middle),
+        *(sql.call(name, amount) for name in ("avg", "stddev_samp")),
+    ]
+    found = data.row(sql.select(figures, sql.select([value, *windows], ordered)))
+    return dict(zip(_BY_ORDER, found, strict=True))
 
 
 def distribution(data: Data, term: Term, figures: Row, rows: int) -> list[Row]:
