@@ -6,10 +6,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any
 
 from reducta.core import sql
 from reducta.core.data.dataset import Dataset, with_part_columns
+from reducta.core.data.naming import free_keys
 from reducta.core.data.parts import Part
 from reducta.core.result import TEXT, Column, Row, Table
 from reducta.core.terms import (
@@ -40,15 +42,15 @@ class Output:
     idle: set[Part]
     data: Dataset | None = None
 
-    @property
+    @cached_property
     def names(self) -> dict[str, str]:
         """Each column's name in the report, by the name that the plugin gives it."""
         names = {}
         if self.table.per_part:
             names = {PROJECT: "project"} | ({RELEASE: "release"} if self.source.released else {})
         part = set(names.values())
+        taken = {*part, *self.table.columns}
         for name in self.table.columns:
-            taken = {*part, *self.table.columns}
             names[name] = free_name(name, taken) if name.casefold() in part else name
         return names
 
@@ -95,18 +97,18 @@ class Output:
         return [part for part in self.source.find_parts() if part not in self.idle]
 
     def _schema(self) -> Schema:
-        schema = Schema(())
+        terms, keys = [], free_keys()
         for own, column in self.table.columns.items():
             name = self.names[own]
-            key = schema.free_key(name)
+            key = keys.take(name)
             term = Term.column(name, column.type, key, whole=column.whole, levels=column.levels)
             measure = column.type is Type.NUMBER and not (column.describes or own in self.table.key)
             term = replace(term, measure=measure, marks=column.marks, parts=column.parts)
             if like := column.like:
                 role = Role.DATA if like.role is Role.PART else like.role
                 term = replace(like.stored(name, key), role=role, doubt=None, formula=None)
-            schema = schema.add(term)
-        return schema
+            terms.append(term)
+        return Schema(tuple(terms))
 
     def fill(self, rows: Sequence[dict[str, Any]]) -> None:
         """Load the rows, if a later statement reads them."""

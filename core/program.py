@@ -56,6 +56,9 @@ def open_spec(name: str, folder: Path = Path(), span: Span | None = None) -> Sou
     """A spec file within the confines, or a recipe."""
     if not name.startswith("std:"):
         confines.check_path(folder / name, name, span)
+        # Whoever may only upload data must not be able to have it read as a spec.
+        if confines.guards_files() and not name.lower().endswith(".reducta"):
+            raise fault(Code.CONFINED, f"`{name}` is not a spec", span, "one ends in .reducta")
     return read_spec(name, folder, span)
 
 

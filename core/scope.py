@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from reducta.core.terms import Schema, Term
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Span
+from reducta.spec.diagnostics import MAX_FAULTS, Code, Diagnostic, ReductaError, Span
 
 if TYPE_CHECKING:
     from reducta.core.data.dataset import Dataset
@@ -70,6 +70,8 @@ def gather(function: Callable[[A], B], items: Iterable[A]) -> list[B]:
             results.append(function(item))
         except ReductaError as error:
             errors.append(error)
+            if len(errors) == MAX_FAULTS:
+                break
     if errors:
         raise ReductaError(*(found for error in errors for found in error.diagnostics))
     return results

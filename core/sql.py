@@ -205,6 +205,11 @@ def row_number(*order: Sql) -> Sql:
     return exp.Window(this=call("row_number"), order=by, over="OVER")
 
 
+def lag(value: Sql) -> Sql:
+    """The value in the row before."""
+    return exp.Window(this=call("lag", value), over="OVER")
+
+
 def named(value: Sql, name: str) -> Sql:
     if isinstance(value, exp.Column) and value.name == name:
         return value

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Literal, Self
 
 from pydantic_core import CoreSchema, core_schema
@@ -179,8 +180,15 @@ class Schema:
 
     def matching(self, name: str) -> list[Term]:
         """The column of that name or, failing that, those of that name in any letter case."""
-        exact = [column for column in self.columns if column.name == name]
-        return exact or [c for c in self.columns if folded(c.name) == folded(name)]
+        alike = self._by_name.get(folded(name), [])
+        return [column for column in alike if column.name == name] or list(alike)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Term]]:
+        found: dict[str, list[Term]] = {}
+        for column in self.columns:
+            found.setdefault(folded(column.name), []).append(column)
+        return found
 
     def find(self, name: str, span: Span | None = None) -> Term:
         found = self.matching(name)

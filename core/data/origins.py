@@ -110,6 +110,9 @@ def _resolve(name: Name, written: Node) -> Sequence[Origin | Name]:
 def _paths(node: Text) -> list[Path]:
     folder, written = node.span.source.folder, os.path.expanduser(node.value)
     path = folder / written
+    if node.span.source.name.startswith("std:") and not os.path.isfile(path):
+        help = "tell the recipe where your file is, as in `--set source=PATH`"
+        raise fault(Code.FILE, f'the file "{node.value}" does not exist', node.span, help)
     confines.check_path(path, node.value, node.span)
     if os.path.isfile(path):
         return [path]
@@ -131,8 +134,6 @@ def _paths(node: Text) -> list[Path]:
     nearby = os.listdir(path.parent) if os.path.isdir(path.parent) else []
     help = suggest(path.name, [name for name in nearby if not name.startswith(".")], "") or ""
     help = help if help.startswith("did") else _RELATIVE
-    if node.span.source.name.startswith("std:"):
-        help = "tell the recipe where your file is, as in `--set source=PATH`"
     raise fault(Code.FILE, f'the file "{node.value}" does not exist', node.span, help)
 
 

@@ -175,7 +175,9 @@ class Reading:
         except (UnicodeError, LookupError) as error:
             raise self.fault(f"cannot be read as text: {error}", help=help) from error
         text = decoded.unicode_markup or ""
-        if "\0" in text or decoded.contains_replacement_characters:
+        # Any other encoding is the guess of a detector that merely happens to be installed.
+        guessed = not (decoded.original_encoding or "utf").startswith(("utf", "windows-1252"))
+        if "\0" in text or guessed or decoded.contains_replacement_characters:
             raise self.fault("is not text, or is in an unknown encoding", help=help)
         if decoded.original_encoding not in ("utf-8", None):
             notes.append(f"read as {decoded.original_encoding}")

@@ -49,10 +49,8 @@ def _by_order(data: Data, term: Term, known: int) -> dict[str, float | None]:
     value, place, before = sql.column("v"), sql.column("place"), sql.column("before")
     values = [sql.named(term.sql, "v")]
     ordered = data.select(values, sql.is_known(term.sql), order=[sql.literal(1)])
-    lag = sql.row_number()
-    lag.set("this", sql.call("lag", value))
     # Numbering the rows keeps them in order, and on one thread.
-    windows = [sql.named(sql.row_number(), "place"), sql.named(lag, "before")]
+    windows = [sql.named(sql.row_number(), "place"), sql.named(sql.lag(value), "before")]
     middle = sql.among(place, [sql.literal((known + 1) // 2), sql.literal(known // 2 + 1)])
     amount = sql.cast(value, "DOUBLE")
     figures = [

@@ -11,20 +11,17 @@ from typing import Any
 from reducta import library, starter, stored
 from reducta.core import registry
 from reducta.core.identity import versions
-from reducta.core.overrides import Overrides
 from reducta.core.planner import planned
 from reducta.core.plugin import ROLES
-from reducta.core.program import expand
 from reducta.core.records import RECORDS
 from reducta.core.report import Report
 from reducta.core.runner import run_plan
 from reducta.core.tasks import Progress, Tasks
-from reducta.service.folder import SPEC
 from reducta.service.messages import Checked, Rows
 from reducta.service.refusals import Refusal, faults
 from reducta.service.settings import Scope
 from reducta.service.shelf import Shelf, rows_of
-from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source
+from reducta.spec.diagnostics import Diagnostic, ReductaError, Source
 from reducta.spec.formatter import format_spec
 from reducta.spec.parser import parse
 from reducta.spec.syntax import ParamStatement, quote, spell
@@ -58,8 +55,6 @@ class Engine:
     ) -> dict[str, object]:
         source, scope, warnings = _source(path, text), self.scope, list[Diagnostic]()
         try:
-            if misused := _data_used_as_spec(source):
-                raise ReductaError(*misused)
             report = library.run(
                 source,
                 params=params,
@@ -80,8 +75,7 @@ class Engine:
 
     def check(self, path: str, text: str, params: dict[str, Any]) -> Checked:
         source, defaults = _source(path, text), {}
-        found = _data_used_as_spec(source)
-        found = found or library.check(source, params=params, store=self.scope.store)
+        found = library.check(source, params=params, store=self.scope.store)
         with suppress(ReductaError):
             for each in parse(source).statements:
                 if isinstance(each, ParamStatement):
@@ -132,14 +126,3 @@ class Engine:
 
 def _source(path: str, text: str) -> Source:
     return Source(path, text, Path(os.path.dirname(path)))
-
-
-def _data_used_as_spec(source: Source) -> list[Diagnostic]:
-    """`use` takes a file of any name, but an upload must never be read as a spec."""
-    with suppress(ReductaError):
-        return [
-            Diagnostic(Code.CONFINED, f"`{used.name}` is not a spec", help="one ends in .reducta")
-            for used in expand(source, Overrides()).prefixes
-            if not (used.name.startswith("std:") or used.name.lower().endswith(SPEC))
-        ]
-    return []

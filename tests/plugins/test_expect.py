@@ -43,7 +43,9 @@ def test_a_failure_shows_its_rows_or_its_figures(expect):
         ("y", None, "a value is missing"),
         (None, None, "max(auc) is 0.65"),
     ]
-    assert found.findings[0] == "Fails: `auc > 0.62` (broken on 2 of 4 rows)."
+    assert (
+        found.findings[0] == "Fails: `auc > 0.62` (broken on 2 of 4 rows, 1 for a missing value)."
+    )
 
 
 def test_a_warning_does_not_fail_the_run(expect):

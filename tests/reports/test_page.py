@@ -176,7 +176,7 @@ def test_rows_with_a_condition_link_to_their_records(example):
 
 
 def test_another_template_gets_the_macros_the_style_and_the_policy(example):
-    template = page._environment().from_string(
+    template = page.templates().from_string(
         '{% extends "base.html" %}{% from "table.html" import table %}'
         '{% from "chart.html" import chart %}{% block title %}{{ name }}{% endblock %}'
         "{% block main %}{{ table(name, layout, rows) }}{{ chart(data) }}{% endblock %}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -21,6 +22,8 @@ MOST_RULES = 5
 MOST_CAUSES = 3
 MINOR = 0.2
 """A contribution under this share of the largest is not worth a mention."""
+MOST_TRIED, TRIAL_ROWS = 50, 20
+"""Of more attributes, only those that most move the scores of a few rows can be reasons."""
 CELLS_AT_ONCE = 4_000_000
 
 
@@ -95,13 +98,18 @@ def by_contributions(
     fitted: Fitted, model: Model, matrix: Matrix, predicted: NDArray[Any]
 ) -> Iterator[str]:
     typical = np.array(model.typical, dtype=np.float64)
-    moved = contributions(fitted, matrix.X, typical, model.needed)
+    columns = model.needed
+    if len(columns) > MOST_TRIED:
+        some = matrix.X[:: math.ceil(len(matrix.X) / TRIAL_ROWS)]
+        reach = np.abs(contributions(fitted, some, typical, columns)).mean(axis=0)
+        columns = [columns[at] for at in np.argsort(-reach, kind="stable")[:MOST_TRIED]]
+    moved = contributions(fitted, matrix.X, typical, columns)
     for row, own, verdict in zip(matrix.X, moved, predicted, strict=True):
         flagged = not model.amounts and verdict == 1 and (own > 1e-9).any()
         sign = 1 if flagged or own.sum() > 0 else -1
         least = max(1e-9, MINOR * np.max(sign * own, initial=0))
         order = np.argsort(-sign * own, kind="stable")[:MOST_CAUSES]
-        causes = [model.needed[at] for at in order if sign * own[at] >= least]
+        causes = [columns[at] for at in order if sign * own[at] >= least]
         texts = [_cause(matrix, j, row[j], typical[j]) for j in causes]
         verb = "raised" if sign > 0 else "lowered"
         yield f"{verb} by {'; '.join(texts)}" if texts else "scores as a typical row does"

@@ -25,5 +25,5 @@ def test_classes_may_be_text():
 
 
 def test_column_numbers_are_not_taken_for_a_mask():
-    with pytest.raises(ValueError, match="one boolean for each of the 2 columns"):
+    with pytest.raises(ValueError, match="a boolean mask of the 2 columns"):
         Discretizer(categorical=[0, 1]).fit([[0, 5], [9, 7]])

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from reducta.core.learning.estimators import Picker
+from reducta.core.learning.picker import Picker
 from reducta.core.learning.stored import Storable, dump, restore
 from reducta.plugins.effort.baselines import Analogy, Median
 from reducta.plugins.effort.bases import OnProjects
