@@ -5,6 +5,8 @@ from __future__ import annotations
 from importlib.resources import files
 from pathlib import Path
 
+from bs4.dammit import UnicodeDammit
+
 from reducta.spec.diagnostics import Code, Source, Span, fault, suggest
 from reducta.spec.parser import MAX_CHARACTERS
 
@@ -28,17 +30,8 @@ def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None)
         help = "a path is relative to the spec that uses it" if span else None
         reason = getattr(error, "strerror", None) or error
         raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span, help) from error
-    text = _decoded(content)
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
     if "\0" in text or path.suffix.lower() in (".csv", ".arff"):
         help = 'a spec names its data: `data modules from "modules.csv"`'
         raise fault(Code.FILE, f"`{name}` is not a spec", span, help)
     return Source(str(name), "\n".join(text.replace("\r\n", "\n").split("\r")), path.parent)
-
-
-def _decoded(content: bytes) -> str:
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        from bs4.dammit import UnicodeDammit
-
-        return UnicodeDammit(content, user_encodings=["windows-1252"]).unicode_markup or ""

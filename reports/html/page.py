@@ -6,10 +6,11 @@ import base64
 import hashlib
 import shlex
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from reducta.core.report import Report
@@ -82,6 +83,8 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        # Jinja keeps these in a temporary folder that only the user can open.
+        bytecode_cache=FileSystemBytecodeCache(pattern=f"reducta-{version('reducta')}-%s"),
     )
     environment.filters |= {
         "breakable": text.breakable,
