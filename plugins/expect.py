@@ -82,7 +82,8 @@ class Settings(api.Settings):
 
 
 FAILURES = Table(
-    "Each failure. For a condition on rows, the columns of the input follow.",
+    "Each failure. For a condition on rows, the columns of the input follow, and there is a "
+    "`reason` only where it is not simply false.",
     {"condition": TEXT, "row": api.COUNT, "reason": TEXT},
 )
 
@@ -169,7 +170,7 @@ def _wanted(data: Data, where: Sequence[Term]) -> list[Part]:
     return [Part(*row) for row in data.rows(query)]
 
 
-def _failure(part: Part | None, reason: str) -> Row:
+def _failure(part: Part | None, reason: str | None) -> Row:
     return {PROJECT: part and part.project, RELEASE: part and part.release, "reason": reason}
 
 
@@ -181,24 +182,25 @@ def _on_rows(
     if not total:
         nothing = "there are no rows to check"
         return [_failure(None, nothing)] if settings.empty == "fail" else [], nothing
-    names = list(_carried(data, settings))
+    carried = _carried(data, settings)
     failures: list[Row] = [
         {
-            **_failure(Part(project, release), "a value is missing" if holds is None else "false"),
+            **_failure(Part(project, release), "a value is missing" if holds is None else None),
             "row": row,
-            **dict(zip(names, values, strict=True)),
+            **dict(zip(carried, values, strict=True)),
         }
         for project, release, row, holds, *values in data.rows(_query(data, settings, claim))
     ]
     rows = counted(total, "row")
     if not failures:
         return [], f"{rows} checked"
-    unknown = sum(failure["reason"] != "false" for failure in failures)
-    return (
-        failures,
-        f"broken on {len(failures):,} of {rows}"
-        + f", {unknown:,} for a missing value" * bool(unknown),
-    )
+    unknown = sum(bool(failure["reason"]) for failure in failures)
+    evidence = f"broken on {len(failures):,} of {rows}"
+    evidence += f", {unknown:,} for a missing value" * bool(unknown)
+    for name in [name for name, term in carried.items() if term in data.ids][:1]:
+        if ids := [api.coded(label(row[name])) for row in failures if row[name] is not None]:
+            evidence += f": {api.listed(list(dict.fromkeys(ids)), 3)}"
+    return failures, evidence
 
 
 def _on_groups(

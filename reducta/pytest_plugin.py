@@ -183,6 +183,8 @@ class Gate(pytest.Item):
         assert isinstance(self.parent, SpecFile)
         self.spec, self.line = self.parent, line
         self.add_marker("reducta")
+        # Other plugins, such as pytest-lsp, take it that every test has these.
+        self.funcargs: dict[str, object] = {}
 
     def runtest(self) -> None:
         outcome = self.spec.outcome

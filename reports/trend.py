@@ -122,4 +122,7 @@ def _in_short(name: str, values: Sequence[float | None]) -> str:
     bars = "".join(
         " " if v is None else BARS[round(7 * (v - low) / spread) if spread else 3] for v in values
     )
-    return f"{bars} `{name}` went from {figure(known[0])} to {figure(known[-1])}."
+    if not spread:
+        return f"{bars} `{name}` {'stayed at' if known[1:] else 'is'} {figure(low)}."
+    digits = next((n for n in range(3, 17) if figure(low, n) != figure(max(known), n)), 17)
+    return f"{bars} `{name}` went from {figure(known[0], digits)} to {figure(known[-1], digits)}."

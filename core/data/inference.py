@@ -26,6 +26,9 @@ SAMPLE_ROWS = 20_000
 SAMPLE_CELLS = 2_000_000
 SAMPLE_DATES = 100
 
+# The time to plan a query grows with the square of its aggregates.
+_TESTS_AT_ONCE = 200
+
 
 @dataclass(frozen=True)
 class Typed:
@@ -169,7 +172,9 @@ class _Evidence:
             unexplained = sql.is_known(known(cell(place), marks))
             odd[place] = sql.all_of([unexplained, sql.negate(verdict.form.fits(cell(place)))])
         database, relation = self.reading.database, self.table.relation
-        found = database.row(sql.select([sql.call("bool_or", t) for t in odd.values()], relation))
+        tests = [sql.call("bool_or", test) for test in odd.values()]
+        batches = (tests[at : at + _TESTS_AT_ONCE] for at in range(0, len(tests), _TESTS_AT_ONCE))
+        found = [each for batch in batches for each in database.row(sql.select(batch, relation))]
         some = {
             place: sql.only(
                 sql.call("min", sql.distinct(cell(place)), _most(verdicts[place])), test

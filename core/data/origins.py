@@ -121,6 +121,8 @@ def _paths(node: Text) -> list[Path]:
         raise confines.outside(node.value, node.span)
     if os.path.isdir(path):
         help = f'name its files, as in "{Path(node.value) / "*.csv"}"'
+        if os.path.lexists(path / ".git"):
+            help += "; to mine it as a repository, run `std:release-risk` with `--set repo=PATH`"
         raise fault(Code.FILE, f'"{node.value}" is a folder', node.span, help)
     names = glob.glob(written, root_dir=folder, recursive=True) if "\0" not in written else []
     # A spreadsheet program keeps a lock file called `~$NAME` beside an open workbook.

@@ -21,6 +21,8 @@ MOST_PREDICTIONS = 1_000_000
 def analyse(data: Data, settings: Settings) -> Result:
     parts = _validated(data, settings)
     repeats, notes = _repeats_listed(parts, settings)
+    cautions = [within.design.division.caution for within in parts]
+    general = cautions[:1] if len(set(cautions)) == 1 and cautions[0] else []
     results: dict[Part, Result] = {}
     records: dict[int, list[dict[str, object]]] = {}
     with data.tasks.progress("scores", len(parts)) as advance:
@@ -28,15 +30,16 @@ def analyse(data: Data, settings: Settings) -> Result:
             division = within.design.division
             if id(division) not in records:
                 records = {id(division): rows.row_names(within)}
+            own = [division.caution] if division.caution and not general else []
             results[within.design.part] = Result(
                 rows.of_part(within, records[id(division)], repeats),
-                notes=[*division.notes, *findings.caveats(within.techniques)],
+                notes=[*own, *division.notes, *findings.caveats(within.techniques)],
             )
             advance()
     result = data.merged(results)
     contest: Contest = Across(parts) if parts[1:] else parts[0]
     result.tables |= rows.overall(contest)
-    result.findings = findings.of_contest(contest, _description(parts))
+    result.findings = [*general, *findings.of_contest(contest, _description(parts))]
     result.charts = list(charts.of_contest(contest))
     if isinstance(contest, Across):
         result.findings += findings.on_parts(contest)

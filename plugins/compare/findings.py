@@ -80,7 +80,7 @@ def _lead(contest: Contest, own: int, others: list[int]) -> str:
     if abs(gap) <= 1e-12:
         lead = f"It is level with `{ranking.names[second]}`"
     elif gap < 0:
-        lead = f"`{ranking.names[second]}` has the better value, but ranks lower more often"
+        lead = f"`{ranking.names[second]}` has the better value while ranking lower more often"
     elif ranking.delta[own, second] < 0:
         lead = f"It leads `{ranking.names[second]}` by {figure(gap, 2)}, but not in most cases"
     alike = [ranking.names[at] for at in others if not ranking.verdict.ahead[own, at]]
@@ -235,11 +235,20 @@ def on_factors(agreement: Sequence[Row], techniques: int, run: int) -> list[str]
 
 
 def on_parts(across: Across) -> list[str]:
-    firsts = Counter(part.winner for part in across.parts if part.winner)
-    if len(across.entrants) < 2 or not firsts:
+    ranked = [part for part in across.parts if part.winner]
+    if len(across.entrants) < 2 or not ranked:
         return []
+    firsts = Counter(part.winner for part in ranked if not _is_tied(part))
     counts = [f"`{name}` in {count}" for name, count in firsts.most_common()]
-    return [f"Of the {firsts.total()} parts, the first place goes to {listed(counts, 4)}."]
+    tied = len(ranked) - firsts.total()
+    said = [f"goes to {listed(counts, 4)}"] * bool(counts) + [f"is shared in {tied}"] * bool(tied)
+    return [f"Of the {len(ranked)} parts, the first place {'; it '.join(said)}."]
+
+
+def _is_tied(contest: Contest) -> bool:
+    ranking = contest.ranking
+    best = ranking.values[ranking.names.index(contest.winner or "")]
+    return bool((np.abs(ranking.values - best) <= 1e-12).sum() > 1)
 
 
 def caveats(trials: Sequence[Trial]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -183,19 +184,26 @@ def groups_of(study: Study, group: Term | None) -> tuple[Ints, list[str]]:
 
 
 def _records(study: Study) -> Floats:
-    """All that is measured of each row: rows that differ in a column not selected are no copies."""
-    data, matrix = study.data, study.matrix
+    """All that is measured of each row: rows that differ in a column not selected are no copies.
+
+    A copy may be in a file that lacks some columns, so parts are compared on those that they share.
+    But where that is under half of them, agreeing there does not make two rows one record.
+    """
+    data, matrix, several = study.data, study.matrix, len(study.parts) > 1
     rest = [
         column
         for column in data.columns
         if column.role is Role.DATA and not column.doubt
-        if column not in matrix.terms and column.name not in study.left_out
+        if column not in matrix.terms and (several or column.name not in study.left_out)
     ]
+    if not rest:
+        return matrix.X
     selection = Selection(tuple(rest), frozenset(rest), True)
-    try:
-        others = read_attributes(data, selection, study.outcome, lenient=False) if rest else None
-        if others and len(study.parts) > 1:
-            others = shared_by(study.parts, others, selection)
-    except Unfit:
-        others = None
-    return np.hstack([matrix.X, others.matrix.X]) if others else matrix.X
+    whole = shared = matrix.X
+    with suppress(Unfit):
+        others = read_attributes(data, selection, study.outcome, lenient=False)
+        whole = np.hstack([matrix.X, others.matrix.X])
+        if not several:
+            return whole
+        shared = np.hstack([matrix.X, shared_by(study.parts, others, selection).matrix.X])
+    return shared if 2 * shared.shape[1] >= whole.shape[1] else whole

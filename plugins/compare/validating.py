@@ -29,6 +29,8 @@ class Division:
     groups: Ints
     folds: Folds
     notes: list[str]
+    caution: str
+    """Why no figure can be relied on, if so."""
 
 
 def divide(study: Study, settings: Settings) -> Division:
@@ -37,8 +39,8 @@ def divide(study: Study, settings: Settings) -> Division:
     within = settings.validation.plugin.spans == "part"
     few = rarer_groups(study.outcome.y, groups)
     caution = f"With only {few} rows of the rarer kind, no figure here can be relied on."
-    notes = [*[caution] * (few < FEW_ROWS), *study.notes, *copies * within, *folds.notes]
-    return Division(study, groups, folds, notes)
+    notes = [*study.notes, *copies * within, *folds.notes]
+    return Division(study, groups, folds, notes, caution * (few < FEW_ROWS))
 
 
 def training_rows(fold: Fold, rows: int) -> Ints:

@@ -225,6 +225,8 @@ def _row(
             f"{share(gaps[1])} after."
         )
         sentence += missing if verdict == "unreliable" else f" ({p_value(p)})."
+        if verdict not in ("unreliable", "unchanged") and p_adjusted > settings.significance:
+            sentence += " This may be chance."
     tested = before is not None and after is not None
     return {
         **change.names,

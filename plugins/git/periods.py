@@ -42,7 +42,7 @@ class Names:
             raise repository.fault(message, help)
 
     def _branch(self) -> str:
-        if self.settings.branch != "HEAD":
+        if self.settings.branch not in ("", "HEAD"):
             return self.repository.commit(self.settings.branch)
         # The HEAD of a bare repository often names a branch that was never pushed.
         usual = map(self.repository.find, ("HEAD", "main", "master"))
@@ -61,7 +61,7 @@ class Names:
     def pair(self, commits: Mapping[str, Commit]) -> Period:
         settings, fault = self.settings, self.repository.fault
         id = self.named.get("new") or self.named["branch"]
-        new = Revision(settings.new or settings.branch, commits[id])
+        new = Revision(settings.new or settings.branch or "HEAD", commits[id])
         # A pull request lacks the releases that its base has had since they parted.
         ahead = self._only_in(self.named["base"], id) if settings.base else set()
         own = [release for release in self._releases(commits) if release.commit.id not in ahead]
@@ -101,8 +101,11 @@ class Names:
         ]
         periods = [Period(old, new) for old, new in pairwise(line)]
         if not periods:
-            message = f"has {counted(len(line), 'release')} on its main line, and two are needed"
-            raise self.repository.fault(message, "tag earlier releases, or give `old` and `new`")
+            needed = "three are needed to learn from" if settings.closed else "two are needed"
+            message = f"has {counted(len(line), 'release')} on its main line, and {needed}"
+            help = "tag earlier releases: `git tag v1.0 COMMIT`"
+            other = "" if settings.closed else "; or give `old` and `new`"
+            raise self.repository.fault(message, help + other)
         if settings.closed:
             periods = [period for period in periods if fixes.is_closed(period.new.commit, seconds)]
             self._check_enough(len(periods), line, fixes)
@@ -121,7 +124,11 @@ class Names:
             f"first had {counted(self.settings.window, 'day')} for fixes, and 2 are needed"
         )
         days = (fixes.latest - line[2].commit.time - 1) // DAY if line[2:] else 0
-        help = f"set `window` to {days} or less" if days > 0 else "tag earlier releases too"
+        help = (
+            f"set `window` to {days} or less"
+            if days > 0
+            else "tag earlier releases too; three are needed"
+        )
         raise self.repository.fault(message, help)
 
     def _spaced(self, periods: list[Period], seconds: int) -> list[Period]:

@@ -33,7 +33,9 @@ class Settings(api.Settings):
         "gives a part for each release after the first.",
     )
     branch: str = Field(
-        "HEAD", description="The main line. Fixes are sought on it and under the release tags."
+        "",
+        description="The main line; `HEAD` if empty. Fixes are sought on it and under the release "
+        "tags.",
     )
     closed: bool = Field(
         False, description="Keep only releases whose window has closed, and insist on two."

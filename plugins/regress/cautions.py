@@ -31,7 +31,7 @@ def on_rows(attempt: Attempt) -> list[str]:
         )
     if (alone := found.leverage == 1).any():
         said.append(f"A coefficient rests on one row alone: {named(alone)}.")
-    return [" ".join([*said, "No row is removed for that; see `outliers`."])] if said else []
+    return [" ".join([*said, "No row is removed for that."])] if said else []
 
 
 def on_collinearity(terms: Sequence[Row]) -> list[str]:

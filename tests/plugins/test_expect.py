@@ -39,7 +39,7 @@ def test_what_fails_and_where(expect, settings, failing):
 def test_a_failure_shows_its_rows_or_its_figures(expect):
     found = expect("that auc > 0.62, max(auc) > 0.7")["e"]
     assert [(row["name"], row["auc"], row["reason"]) for row in found.tables["failures"]] == [
-        ("y", 0.6, "false"),
+        ("y", 0.6, None),
         ("y", None, "a value is missing"),
         (None, None, "max(auc) is 0.65"),
     ]

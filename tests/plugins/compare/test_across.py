@@ -168,3 +168,33 @@ def test_the_recipes_run(bench):
     assert len(report["schemes"]["indices"]) == 12
     assert report["risk"]["model"].technique[0] == report["schemes"]["best"].technique[0]
     assert report["risk"]["predictions"].module.nunique() == 120
+
+
+def measured(seed, *names):
+    frame = pd.DataFrame(np.random.default_rng(seed).random((60, len(names))), columns=names)
+    return frame.assign(loc=np.arange(60) * 7 % 60 + 10, bug=np.arange(60) % 3 == 0)
+
+
+def test_rows_that_share_only_a_size_are_not_copies(bench):
+    bench.write("a.csv", measured(1, "p", "q").to_csv(index=False))
+    bench.write("b.csv", measured(2, "r", "s").to_csv(index=False))
+    settings = "target bug; classifiers naive_bayes; validate cross_project"
+    found = bench.analyse(bench.folder / "*.csv", "compare", settings)
+    assert column(found.tables["folds"], "train") == [60, 60]
+
+
+def test_a_copy_in_a_file_with_a_column_less_is_still_a_copy(bench):
+    whole = measured(1, "p", "q", "r")
+    bench.write("a.csv", whole.to_csv(index=False))
+    other = pd.concat([whole[:20].drop(columns="r"), measured(2, "p", "q")])
+    bench.write("b.csv", other.to_csv(index=False))
+    settings = "target bug; classifiers naive_bayes; validate cross_project"
+    found = bench.analyse(bench.folder / "*.csv", "compare", settings)
+    assert column(found.tables["folds"], "train") == [60, 40]
+
+
+def test_a_tie_is_no_first_place(bench):
+    schemes = "scheme one { select fan_in }\nscheme same { select fan_in }"
+    settings = f"target faults > 0; classifiers naive_bayes; validate kfold(3)\n{schemes}"
+    found = bench.analyse(FLEET, "compare", settings)
+    assert "Of the 7 parts, the first place is shared in 7." in found.findings

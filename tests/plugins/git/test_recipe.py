@@ -95,3 +95,12 @@ def test_the_demo_ranks_the_files_of_the_measured_table():
     assert report.passed
     assert not report.warnings
     assert report["risk"].tables["highest"][0]["file"].startswith("src/")
+
+
+def test_a_pull_request_cannot_close_a_window(shop):
+    params = {"repo": "shop", "ranker": "size_only"}
+    main = reducta.run("std:release-risk", params=params, store=None)
+    shop.switch("request", "main")
+    shop.commit(1400, "Much later", {"src/m5.py": ["# x"]})
+    request = reducta.run("std:release-risk", params=params | {"base": "main"}, store=None)
+    assert request["forwards"].tables == main["forwards"].tables
