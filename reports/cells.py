@@ -77,5 +77,6 @@ def reading_notes(data: DataReport) -> list[str]:
 def verdict(report: Report) -> str:
     failed = [name for name, a in report.analyses.items() if not a.passed and a.blocking]
     warned = [name for name, a in report.analyses.items() if not a.passed and not a.blocking]
-    text = f"failed: {listed(failed)}" if failed else "passed"
+    # A history, a diff or one table of a report lacks the analyses that failed.
+    text = f"failed: {listed(failed)}" if failed else "passed" if report.passed else "failed"
     return f"{text}, with a warning from {listed(warned)}" if warned else text

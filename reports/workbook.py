@@ -51,8 +51,7 @@ class _Writer:
 
     def report(self, report: Report) -> None:
         summary = self.book.add_worksheet(SUMMARY)
-        failed_elsewhere = not report.passed and cells.verdict(report).startswith("passed")
-        verdict = "failed" if failed_elsewhere else cells.verdict(report)
+        verdict = cells.verdict(report)
         lines = [("Title", report.title), ("Verdict", verdict), ("Report", report.id), ("", "")]
         sheets, notes = [("", ""), ("Sheet", "What it holds")], [("", "")]
         for name, analysis in report.analyses.items():

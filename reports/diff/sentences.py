@@ -34,7 +34,8 @@ def _moved(change: Change) -> str:
     measure = "" if change.measure == "value" else f" in `{change.measure}`"
     verdict = {True: ", for the better", False: ", for the worse", None: ""}[change.better]
     if change.change == "changed" and measure:
-        return f"the `{change.measure}` of {_name(change)} went from {old} to {new}{verdict}"
+        what = f"the {change.noun}'s `{change.measure}`"
+        return f"for {_name(change)}, {what} went from {old} to {new}{verdict}"
     return f"{_name(change)} {change.change}{measure} from {old} to {new}{verdict}"
 
 

@@ -81,7 +81,8 @@ def _shapes(series: Series, x: Scale, y: Scale) -> Iterator[str]:
     if series.style != "points":
         drawn = (" ".join(f"{n(x(a))} {n(y(b))}" for a, b in run) for run in runs)
         yield path("".join(f"M{run}h0" for run in drawn), series.style)
-    elif len(points) > MOST_TIPS:
+        points = [run[0] for run in runs if len(run) == 1]
+    if len(points) > MOST_TIPS:
         yield path("".join(f"M{n(x(a))} {n(y(b))}h0" for a, b in points), "cloud")
     else:
         for a, b in points:

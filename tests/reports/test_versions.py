@@ -297,6 +297,13 @@ def test_history_charts_a_figure_over_the_versions(bench, run):
     assert "did you mean `auc`" in bench.fault(reducta.trend, "aucc")
 
 
+def test_the_history_of_a_failed_run_does_not_say_that_it_passed(bench):
+    bench.write("d.csv", "x\n1\n")
+    spec = 'data d from "d.csv"\nprofile p on d\nexpect e on d { that x > 1 }'
+    bench.run(spec, store=".reducta")
+    assert "(failed)" in bench.shell("history", "--index", "rows").stdout
+
+
 def test_reports_follow_the_published_schema_and_show_in_a_notebook(run):
     schema = json.loads((ROOT / "docs" / "reference" / "report.schema.json").read_text())
     report = run()
