@@ -30,7 +30,11 @@ def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None)
         help = "a path is relative to the spec that uses it" if span else None
         reason = getattr(error, "strerror", None) or error
         raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span, help) from error
-    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    # No bytes at all are logged as a failure to decode.
+    text = (
+        UnicodeDammit(content or b" ", user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        or ""
+    )
     if "\0" in text or path.suffix.lower() in (".csv", ".arff"):
         help = 'a spec names its data: `data modules from "modules.csv"`'
         raise fault(Code.FILE, f"`{name}` is not a spec", span, help)

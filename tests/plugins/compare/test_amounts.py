@@ -146,4 +146,4 @@ def test_no_technique_is_put_above_one_that_the_test_prefers(bench):
     found = bench.analyse(public("effort/nasa93.arff"), "compare", settings)
     first, second = found.tables["ranking"]
     assert (first["technique"], first["wins"], first["value"] > second["value"]) == ("lc", 1, True)
-    assert "`median` has the better value, but ranks lower more often" in found.findings[1]
+    assert "`median` has the better value while ranking lower more often" in found.findings[1]
