@@ -11,6 +11,7 @@ from reducta.spec.diagnostics import Code, Source, Span, fault, suggest
 from reducta.spec.parser import MAX_CHARACTERS
 
 _RECIPE = "std:"
+_LIKELY = ["utf-8", "windows-1252"]
 
 
 def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None) -> Source:
@@ -30,11 +31,7 @@ def read_spec(name: str | Path, folder: Path = Path(), span: Span | None = None)
         help = "a path is relative to the spec that uses it" if span else None
         reason = getattr(error, "strerror", None) or error
         raise fault(Code.FILE, f"cannot read the spec `{name}`: {reason}", span, help) from error
-    # No bytes at all are logged as a failure to decode.
-    text = (
-        UnicodeDammit(content or b" ", user_encodings=["utf-8", "windows-1252"]).unicode_markup
-        or ""
-    )
+    text = (UnicodeDammit(content, user_encodings=_LIKELY).unicode_markup if content else "") or ""
     if "\0" in text or path.suffix.lower() in (".csv", ".arff"):
         help = 'a spec names its data: `data modules from "modules.csv"`'
         raise fault(Code.FILE, f"`{name}` is not a spec", span, help)

@@ -111,7 +111,10 @@ def test_a_run_that_is_stopped_leaves_no_worker(bench, how):
         pytest.skip("one core starts no worker")
     bench.write("x.reducta", SPEC.replace("kfold(5)", "kfold(10, repeats: 500)"))
     command = [sys.executable, "-m", "reducta", "run", "x.reducta"]
+    # Tests that run as a background job ignore Ctrl-C, and would hand that down.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    signal.signal(signal.SIGINT, before)
     try:
         deadline = time.monotonic() + 120
         while not any(sum(c.cpu_times()[:2]) > 3 for c in psutil.Process(process.pid).children()):
