@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 
 def counted(count: float, singular: str, plural: str | None = None) -> str:
@@ -26,6 +27,12 @@ def figure(value: float | None, digits: int = 3) -> str:
     if abs(value) < 1e15 and (value == int(value) or abs(value) >= 10 ** (digits - 1)):
         return f"{round(value):,}"
     return f"{value:.{digits}g}"
+
+
+def digits_apart(values: Sequence[float]) -> int:
+    """The fewest digits, from three, at which no two of these read the same as figures."""
+    enough = (n for n in range(3, 17) if len({figure(v, n) for v in values}) == len(values))
+    return next(enough, 17)
 
 
 def p_value(p: float | None) -> str:

@@ -197,9 +197,9 @@ def _on_rows(
     unknown = sum(bool(failure["reason"]) for failure in failures)
     evidence = f"broken on {len(failures):,} of {rows}"
     evidence += f", {unknown:,} for a missing value" * bool(unknown)
-    for name in [name for name, term in carried.items() if term in data.ids][:1]:
-        if ids := [api.coded(label(row[name])) for row in failures if row[name] is not None]:
-            evidence += f": {api.listed(list(dict.fromkeys(ids)), 3)}"
+    key = next((name for name, term in carried.items() if term in data.ids), None)
+    if ids := [api.coded(label(row[key])) for row in failures if key and row[key] is not None]:
+        evidence += f": {api.listed(list(dict.fromkeys(ids)), 3)}"
     return failures, evidence
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from reducta.core.report import AnalysisReport, ColumnLayout, Layout, Report
 from reducta.core.result import Chart, Series
 from reducta.core.terms import Type
-from reducta.core.wording import figure
+from reducta.core.wording import digits_apart, figure
 from reducta.reports import cells
 from reducta.reports.log import Version
 from reducta.spec.diagnostics import Code, fault, suggest
@@ -124,5 +124,5 @@ def _in_short(name: str, values: Sequence[float | None]) -> str:
     )
     if not spread:
         return f"{bars} `{name}` {'stayed at' if known[1:] else 'is'} {figure(low)}."
-    digits = next((n for n in range(3, 17) if figure(low, n) != figure(max(known), n)), 17)
+    digits = digits_apart([low, max(known)])
     return f"{bars} `{name}` went from {figure(known[0], digits)} to {figure(known[-1], digits)}."

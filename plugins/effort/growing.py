@@ -6,15 +6,11 @@ squared errors. All the compiled code is in this file, since numba's cache watch
 """
 
 import math
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
 
 from reducta.core.learning.estimators import Floats, Ints, Mask
-
-F = TypeVar("F", bound=Callable[..., Any])
+from reducta.plugins.discretize.compiling import compiled
 
 LEAST_ROWS = 4
 LEAST_SPREAD = 0.05
@@ -27,16 +23,7 @@ NOISE = 1e-13
 TIE = 1e-6
 
 
-def _compiled(function: F) -> F:
-    options: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        return cast(F, numba.njit(cache=True, **options)(function))
-    except RuntimeError:
-        # Neither the package's folder nor the user's cache can be written.
-        return cast(F, numba.njit(**options)(function))
-
-
-@_compiled
+@compiled
 def _split(
     columns: Floats, order: Ints, y: Floats, low: int, high: int, mean: float, squares: float
 ) -> tuple[int, int]:
@@ -63,7 +50,7 @@ def _split(
     return column, start
 
 
-@_compiled
+@compiled
 def _solve(r: Floats, terms: Ints, count: int, ridge: float, work: Floats, b: Floats) -> float:
     """Regress the last variable of the correlations `r` on some; the share left unexplained."""
     last = len(r) - 1
@@ -88,7 +75,7 @@ def _solve(r: Floats, terms: Ints, count: int, ridge: float, work: Floats, b: Fl
     return max(unexplained, NOISE)
 
 
-@_compiled
+@compiled
 def _regress(
     columns: Floats, y: Floats, rows: Ints, tested: Mask, model: Floats
 ) -> tuple[float, int]:
@@ -147,13 +134,13 @@ def _regress(
     return error * norms[width] * norms[width], parameters
 
 
-@_compiled
+@compiled
 def _penalised(squares: float, rows: int, parameters: int) -> float:
     factor = (rows + 2 * parameters) / (rows - parameters) if rows > parameters else 10.0
     return math.sqrt(squares / rows) * factor
 
 
-@_compiled
+@compiled
 def grow(columns: Floats, order: Ints, y: Floats) -> tuple[Ints, Floats, Ints, Floats]:
     """For each node: its column or -1, its cut, the first of its two children, and its model.
 
@@ -221,7 +208,7 @@ def grow(columns: Floats, order: Ints, y: Floats) -> tuple[Ints, Floats, Ints, F
     return splits, cuts, children, models
 
 
-@_compiled
+@compiled
 def squared_errors(
     columns: Floats, order: Ints, y: Floats, test: Floats, actual: Floats, subsets: Mask
 ) -> Floats:

@@ -7,6 +7,7 @@ from typing import Any
 
 from reducta.core.api import Chart, Data, Row, Series, Term, Type, figure, sql
 from reducta.core.expressions.operands import as_text
+from reducta.core.wording import digits_apart
 from reducta.plugins.profile.plugin import measures
 
 MOST_VALUES = 12
@@ -97,7 +98,7 @@ def _ranges(data: Data, term: Term, low: float, high: float) -> dict[str, int]:
     ends = [low + (high - low) * at / RANGES for at in range(RANGES + 1)]
     below = [sql.count(sql.operate(term.sql, "<", sql.literal(end))) for end in ends[1:-1]]
     totals = [0, *data.row(data.select([*below, sql.call("count", term.sql)]))]
-    digits = next((n for n in range(3, 17) if len({figure(end, n) for end in ends}) > RANGES), 17)
+    digits = digits_apart(ends)
     return {
         f"{figure(ends[at], digits)} to {figure(ends[at + 1], digits)}": totals[at + 1] - totals[at]
         for at in range(RANGES)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,7 +42,8 @@ def _frame() -> dict[str, Markup]:
     style = str(theirs["STYLE"]) + _read(_STYLES)
     script = f"{theirs['SCRIPT']}\n(() => {{\n{_read(_SCRIPTS)}}})();"
     policy = (
-        f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}; "
+        f"default-src 'none'; style-src {page.source_hash(style)}; "
+        f"script-src {page.source_hash(script)}; "
         "connect-src 'self'; img-src data:; base-uri 'none'; form-action 'self'"
     )
     return {"STYLE": Markup(style), "SCRIPT": Markup(script), "POLICY": Markup(policy)}
@@ -52,10 +51,6 @@ def _frame() -> dict[str, Markup]:
 
 def _read(names: tuple[str, ...]) -> str:
     return "".join((_FOLDER / name).read_text("utf-8") for name in names)
-
-
-def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
 @cache

@@ -45,7 +45,8 @@ def page(template_name: str, /, **values: Any) -> str:
 def policy() -> str:
     """The Content-Security-Policy: our one style sheet and our one script, and nothing else."""
     return (
-        f"default-src 'none'; style-src {_hash(_style())}; script-src {_hash(_script())}; "
+        f"default-src 'none'; style-src {source_hash(_style())}; "
+        f"script-src {source_hash(_script())}; "
         "base-uri 'none'; form-action 'self'"
     )
 
@@ -62,7 +63,7 @@ def _script() -> Markup:
     return _read("page.js")
 
 
-def _hash(source: str) -> str:
+def source_hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
 
 
