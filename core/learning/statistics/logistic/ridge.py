@@ -16,7 +16,9 @@ def fit_logistic(
     start: Floats,
     *,
     penalty: float = 0.0,
-    prior_slope: float = 0.0,
+    prior_slope: float | Floats = 0.0,
+    intercept_penalty: float = 0.0,
+    prior_intercept: float = 0.0,
     min_slope: float | None = None,
     **stopping: Any,
 ) -> tuple[float, Floats]:
@@ -30,8 +32,10 @@ def fit_logistic(
         y: The target of each row: a class as 0 or 1, or a probability.
         weights: The weight of each row.
         start: The intercept and the slopes from which the search starts.
-        penalty: The precision of a normal prior on each slope. The intercept has no prior.
-        prior_slope: The mean of that prior.
+        penalty: The precision of a normal prior on each slope.
+        prior_slope: The mean of that prior, for all the slopes or for each.
+        intercept_penalty: The precision of a normal prior on the intercept. With 0 it has none.
+        prior_intercept: The mean of that prior.
         min_slope: The lowest value that a slope may take.
         stopping: Options of SciPy's L-BFGS-B that end the search, such as `ftol` and `gtol`.
     """
@@ -40,7 +44,10 @@ def fit_logistic(
         log_odds, shifts = coefficients[0] + X @ coefficients[1:], coefficients[1:] - prior_slope
         errors = weights * (expit(log_odds) - y)
         loss = weights @ (np.logaddexp(0, log_odds) - y * log_odds) + penalty * shifts @ shifts / 2
-        return loss, np.append(errors.sum(), errors @ X + penalty * shifts)
+        intercept_shift = coefficients[0] - prior_intercept
+        loss += intercept_penalty * intercept_shift**2 / 2
+        intercept_gradient = errors.sum() + intercept_penalty * intercept_shift
+        return loss, np.append(intercept_gradient, errors @ X + penalty * shifts)
 
     bounds = [(None, None)] + [(min_slope, None)] * X.shape[1]
     options: Any = stopping
