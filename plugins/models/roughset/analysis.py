@@ -12,6 +12,7 @@ from reducta.core.learning.attributes import read_attributes
 from reducta.core.learning.matrix import Matrix
 from reducta.core.learning.outcome import Outcome, read_outcome
 from reducta.core.learning.rules import Clause, Coding, Matcher, RuleSet
+from reducta.core.learning.statistics.proportions import wilson_interval
 from reducta.plugins.models.roughset import findings
 from reducta.plugins.models.roughset.approximate_reducts import (
     ApproximateReducts,
@@ -33,7 +34,7 @@ from reducta.plugins.models.roughset.notes import notes_on_cuts, notes_on_search
 from reducta.plugins.models.roughset.rules.classify import Abstention, classify
 from reducta.plugins.models.roughset.rules.induction import InducedRule, InducedRules
 from reducta.plugins.models.roughset.rules.ranking import rank_attributes
-from reducta.plugins.models.roughset.rules.validated import HeldOutRule, wilson_interval
+from reducta.plugins.models.roughset.rules.validated import HeldOutRule
 from reducta.plugins.models.roughset.settings import RoughSetSettings
 from reducta.plugins.models.roughset.table import DecisionTable, approximate
 

@@ -18,6 +18,7 @@ from reducta.core.learning.evidence.held_out import (
 )
 from reducta.core.learning.folds import assign_folds, splits_of
 from reducta.core.learning.outcome import Outcome
+from reducta.core.learning.statistics.proportions import wilson_interval
 from reducta.plugins.models.rules.estimator import RuleList, searched_rows, stratified_sample
 
 MORE_REPEATS = 2
@@ -25,7 +26,6 @@ MORE_REPEATS = 2
 RESAMPLED_ROWS, UNSEEN_ROWS = 3_000, 60_000
 """Of a part that is searched on a sample, so many rows are resampled, and so many are scored."""
 MIN_OVERLAP = 0.5
-Z = 1.96
 
 
 class Confidence(NamedTuple):
@@ -48,9 +48,7 @@ class Confidence(NamedTuple):
             return None
         share = float(np.average(hits, weights=weights))
         rows = float(min(weights.sum() ** 2 / (weights @ weights), max_rows))
-        centre = (share * rows + Z**2 / 2) / (rows + Z**2)
-        reach = Z * (share * (1 - share) * rows + Z**2 / 4) ** 0.5 / (rows + Z**2)
-        return cls(share, min(share, max(centre - reach, 0)), max(share, min(centre + reach, 1)))
+        return cls(share, *wilson_interval(share * rows, rows))
 
 
 class RuleExtent(NamedTuple):

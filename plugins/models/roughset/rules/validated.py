@@ -15,6 +15,7 @@ import numpy as np
 from reducta.core.learning.arrays import Floats, Ints, Mask
 from reducta.core.learning.evidence.chance import SIGNIFICANCE_LEVEL
 from reducta.core.learning.rules import Clause, Matcher
+from reducta.core.learning.statistics.proportions import wilson_interval
 from reducta.plugins.models.roughset.rules.induction import Conjunction, InducedRule
 
 RULES_PER_CLASS = 5
@@ -25,7 +26,6 @@ _BROAD_RULE_ROWS = 100
 """A rule that matches this many training rows is broad enough to be tested as it is."""
 _OWN_LEVEL = 0.2
 """The largest p-value that a rule may have on its own test rows."""
-_Z = 1.959964
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,13 +117,6 @@ def surviving_rules(
         positions = _distinct((matcher.rows(rule.clauses) for rule in passed), len(sample))
         survivors += [passed[position] for position in positions]
     return survivors
-
-
-def wilson_interval(correct: int, rows: int) -> tuple[float, float]:
-    """Returns Wilson's 95% interval for the share of `correct` among so many `rows`."""
-    centre = correct + _Z**2 / 2
-    margin = _Z * math.sqrt(correct * (rows - correct) / rows + _Z**2 / 4)
-    return max((centre - margin) / (rows + _Z**2), 0), min((centre + margin) / (rows + _Z**2), 1)
 
 
 def fisher_p_value(correct: int, matched: int, of_class: int, rows: int) -> float:

@@ -14,18 +14,15 @@ from reducta.plugins.models.roughset.rules.validated import (
     HeldOutRule,
     fisher_p_value,
     surviving_rules,
-    wilson_interval,
 )
 from tests.plugins.models.test_held_out_evidence import synthetic
 
 
 @given(st.lists(st.integers(1, 60), min_size=4, max_size=4))
-def test_the_test_and_the_interval_are_scipys(cells):
+def test_the_test_is_scipys(cells):
     a, b, c, d = cells
     expected = stats.fisher_exact([[a, b], [c, d]], alternative="greater").pvalue
     assert fisher_p_value(a, a + b, a + c, sum(cells)) == pytest.approx(expected)
-    interval = stats.binomtest(a, a + b).proportion_ci(method="wilson")
-    assert wilson_interval(a, a + b) == pytest.approx(tuple(interval), abs=1e-6)
 
 
 @pytest.mark.parametrize("rules", ["lem2", "modlem"])
