@@ -10,6 +10,7 @@ from reducta.core.learning.evidence.chance import (
     EVIDENCE,
     Evidence,
     permutation_p_value,
+    simes_p_value,
 )
 from reducta.core.learning.statistics.ranking import holm
 
@@ -48,3 +49,10 @@ def test_holm_equals_statsmodels_with_the_results_not_kept_at_one(seed):
     kept = (np.random.default_rng(seed).random(4) ** 5).tolist()
     expected = multipletests([*kept, *[1] * seed], method="holm")[1][:4]
     assert holm(kept, 4 + seed).tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("tests", [1, 2, 9])
+def test_simes_p_value_is_the_least_that_benjamini_and_hochberg_adjust(tests):
+    p_values = np.random.default_rng(tests).uniform(0, 0.4, tests)
+    expected = stats.false_discovery_control(p_values).min()
+    assert simes_p_value(p_values.tolist()) == pytest.approx(expected)

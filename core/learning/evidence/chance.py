@@ -183,12 +183,17 @@ def combined_evidence(rows: Sequence[Row], techniques: int) -> Evidence:
         return Evidence(rows[0]["p"], rows[0]["method"])
     z = sum(row["z"] for row in rows) / math.sqrt(sum(row["design_effect"] for row in rows))
     upper_tail = math.erfc(z / math.sqrt(2)) / 2
-    p = _simes([min(1.0, techniques * upper_tail), _simes([row["p"] for row in rows])])
+    in_any_part = simes_p_value([row["p"] for row in rows])
+    p = simes_p_value([min(1.0, techniques * upper_tail), in_any_part])
     return Evidence(p, f"{rows[0]['method']}; the parts combined by Stouffer's and Simes' methods")
 
 
-def _simes(p_values: Sequence[float]) -> float:
-    """Returns the p-value that any of several tests, which may be positively related, rejects."""
+def simes_p_value(p_values: Sequence[float]) -> float:
+    """Returns the p-value that any of several tests rejects, given their number (Simes 1986).
+
+    Args:
+        p_values: The p-value of each test. The tests may be positively related.
+    """
     return min(p * len(p_values) / rank for rank, p in enumerate(sorted(p_values), 1))
 
 

@@ -16,8 +16,9 @@ from reducta.core.api import (
     percent,
     quote,
 )
+from reducta.core.learning.evidence.chance import simes_p_value
 from reducta.plugins.analyses.treatments.checks import is_significant
-from reducta.plugins.analyses.treatments.learning import PartTreatments, any_significant
+from reducta.plugins.analyses.treatments.learning import PartTreatments
 from reducta.plugins.analyses.treatments.reading import ScoredPart
 from reducta.plugins.analyses.treatments.settings import TreatmentsSettings
 
@@ -251,7 +252,7 @@ def on_parts(
     if any(part.chance.critical_value is not None for part in parts):
         p_values = [part.summary()["p"] or 1.0 for part in parts]
         beyond = f"{sum(map(is_significant, p_values))} of {counted(total, 'part')}"
-        if not any_significant(p_values):
+        if not is_significant(simes_p_value(p_values)):
             return [
                 Finding(NOTHING_STANDS_OUT, "alert", rows={"summary": [{}]}),
                 f"Some treatment has a p of at most 0.05 in {beyond}, which is too few once the "

@@ -14,7 +14,6 @@ from reducta.core.learning.evidence.chance import Evidence
 from reducta.core.learning.evidence.later_rows import later_rows_p
 from reducta.core.learning.temporal.timeline import Timeline
 from reducta.plugins.analyses.treatments.checks import (
-    SIGNIFICANCE,
     ShuffleTest,
     Stability,
     evidence,
@@ -273,9 +272,3 @@ def overall_rows(parts: Sequence[PartTreatments]) -> list[Row]:
     return sorted(
         rows, key=lambda row: (-row["parts"], row["kind"], -row["worth"], row["treatment"])
     )
-
-
-def any_significant(p_values: Sequence[float]) -> bool:
-    """Returns whether any of `p_values` is significant, given their number (Simes 1986)."""
-    ordered = enumerate(sorted(p_values), 1)
-    return any(p * len(p_values) / place <= SIGNIFICANCE + 1e-12 for place, p in ordered)
