@@ -1,58 +1,36 @@
 """Offers `auto` as a scikit-learn classifier."""
 
-from typing import Any, Literal, Self, cast
+from typing import Self, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit
 from sklearn.base import clone
 
 from reducta.core.learning.arrays import Floats, Ints
-from reducta.core.learning.estimators import TwoClasses, column_mask, row_weights
+from reducta.core.learning.estimators import column_mask, row_weights
 from reducta.core.learning.folds import group_copies
 from reducta.core.learning.temporal.timeline import Timeline
 from reducta.core.learning.thresholds import (
     INNER_FOLDS,
     Scorer,
-    best_threshold,
     calibrate,
     held_out_scores,
 )
+from reducta.plugins.models.auto.base import AutoBase
 from reducta.plugins.models.auto.members import RidgeMember, TreesMember
 from reducta.plugins.models.auto.normal_scores import NormalScores
 
 TREE_SHARE = 0.75
 
 
-class Auto(TwoClasses):
+class Auto(AutoBase):
     """Averages and calibrates randomised trees and a ridge logistic regression on normal scores.
 
     Copies of a row are merged into one that weighs as much, so a held-out row has no copy in
     training. A row's held-out risk comes from the trees that did not see it and the regression
-    without it.
-
-    Args:
-        threshold: The risk above which a row is flagged. "mcc" takes the one with the highest
-            expected Matthews correlation on the held-out risks, and "rate" the weighted share of
-            faulty training rows.
-        categorical: A boolean mask of the columns that hold codes.
-        random_state: Decides the trees' rows and cuts.
+    without it. `rate_` is the weighted share of faulty training rows.
     """
-
-    def __init__(
-        self,
-        threshold: float | Literal["mcc", "rate"] = "mcc",
-        categorical: ArrayLike | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.threshold = threshold
-        self.categorical = categorical
-        self.random_state = random_state
-
-    @property
-    def threshold_rule(self) -> float | str:
-        """Returns the rule that `predict` follows, which therefore need not be applied again."""
-        return self.threshold
 
     def fit(
         self,
@@ -73,9 +51,6 @@ class Auto(TwoClasses):
         matrix, classes = self._training(X, y)
         row_weight = row_weights(sample_weight, len(matrix))
         categorical = column_mask(self.categorical, matrix.shape[1])
-        rule = self.threshold
-        if not (rule in ("mcc", "rate") if isinstance(rule, str) else 0 <= rule <= 1):
-            raise ValueError(f'threshold must be "mcc", "rate" or from 0 to 1, not {rule!r}')
         is_weighted = row_weight > 0
         if np.ptp(classes[is_weighted]) == 0:
             raise ValueError("the rows with a weight hold one class only; both are needed")
@@ -95,10 +70,7 @@ class Auto(TwoClasses):
             rows = matrix[is_weighted], classes[is_weighted], row_weight[is_weighted]
             if later := self._calibrate_on_later_rows(*rows, timeline.subset(is_weighted)):
                 held_out, weights, rate = later
-        if rule == "mcc":
-            self.threshold_ = best_threshold(held_out, weights, rate)
-        else:
-            self.threshold_ = self.rate_ if rule == "rate" else float(rule)
+        self.threshold_ = self._choose_threshold(held_out, weights, rate)
         return self
 
     def _fit_members(self, X: Floats, y: Floats, weights: Floats) -> Floats:
@@ -149,11 +121,6 @@ class Auto(TwoClasses):
         if not len(self.scores_.kept):
             return np.full(len(X), self.rate_)
         return np.asarray(expit(self.intercept_ + self.slope_ * self._log_odds(X)))
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Returns the class of each row of `X`, which is faulty above `threshold_`."""
-        flagged = self.predict_proba(X)[:, 1] > self.threshold_
-        return np.asarray(self.classes_[flagged.astype(np.intp)])
 
 
 def _blend(of_trees: Floats, of_ridge: Floats) -> Floats:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, Literal, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from reducta.core.learning.arrays import Floats, Ints
-from reducta.core.learning.estimators import TwoClasses, column_mask, row_weights
-from reducta.core.learning.thresholds import best_threshold, calibrate
+from reducta.core.learning.estimators import column_mask, row_weights
+from reducta.core.learning.thresholds import calibrate
 from reducta.core.learning.transfer import MIN_PART_ROWS, rows_of_parts
+from reducta.plugins.models.auto.base import AutoBase
 from reducta.plugins.models.auto.members import RidgeMember, TreesMember
 from reducta.plugins.models.auto.normal_scores import NormalScores
 
@@ -23,35 +24,15 @@ HALF_VOTE = 5
 """A part with this many rows of its rarer class weighs half as much as a large part."""
 
 
-class TransferAuto(TwoClasses):
+class TransferAuto(AutoBase):
     """Learns which rows are faulty from how they rank among the rows of their own part.
 
     Projects differ in the scale of their metrics and in their share of faulty rows, and neither
     carries over to another project. So each amount becomes the normal score of its rank within its
     part, and each part and each class within it weighs alike. A ridge logistic regression and
-    shallow randomised trees learn from those scores, and their log-odds are averaged.
-
-    Args:
-        threshold: The risk above which a row is flagged. "mcc" takes the one with the highest
-            expected Matthews correlation, and "rate" the faulty share of the average part.
-        categorical: A boolean mask of the columns that hold codes.
-        random_state: Decides the trees' rows and cuts.
+    shallow randomised trees learn from those scores, and their log-odds are averaged. `rate_` is
+    the faulty share of the average part.
     """
-
-    def __init__(
-        self,
-        threshold: float | Literal["mcc", "rate"] = "mcc",
-        categorical: ArrayLike | None = None,
-        random_state: int = 0,
-    ) -> None:
-        self.threshold = threshold
-        self.categorical = categorical
-        self.random_state = random_state
-
-    @property
-    def threshold_rule(self) -> float | str:
-        """Returns the rule that `predict` follows, which therefore need not be applied again."""
-        return self.threshold
 
     def fit(
         self,
@@ -82,10 +63,7 @@ class TransferAuto(TwoClasses):
             for rows in by_part:
                 features[rows] = self._scores_within(matrix[rows]).transform(matrix[rows])
             risks = self._fit_members(features, classes.astype(np.float64), natural, balanced)
-        if self.threshold == "mcc":
-            self.threshold_ = best_threshold(risks, natural, self.rate_)
-        else:
-            self.threshold_ = self.rate_ if self.threshold == "rate" else float(self.threshold)
+        self.threshold_ = self._choose_threshold(risks, natural, self.rate_)
         return self
 
     def adapted_to(self, X: Floats) -> Self:
@@ -121,11 +99,6 @@ class TransferAuto(TwoClasses):
         by_trees = self.trees_.log_odds(features.astype(np.float32))
         log_odds = (self.ridge_.log_odds(features) + by_trees) / 2
         return np.asarray(expit(self.intercept_ + self.slope_ * log_odds))
-
-    def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """Returns the class of each row of `X`, which is faulty above `threshold_`."""
-        flagged = self.predict_proba(X)[:, 1] > self.threshold_
-        return np.asarray(self.classes_[flagged.astype(np.intp)])
 
 
 def _part_weights(classes: Ints, weights: Floats, by_part: list[Ints]) -> tuple[Floats, Floats]:

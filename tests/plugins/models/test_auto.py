@@ -16,6 +16,7 @@ from reducta.plugins.models.auto import members
 from reducta.plugins.models.auto.estimator import Auto
 from reducta.plugins.models.auto.normal_scores import NormalScores
 from reducta.plugins.models.auto.plugin import auto
+from reducta.plugins.models.auto.transfer import TransferAuto
 
 
 @pytest.fixture
@@ -75,6 +76,8 @@ def test_a_threshold_can_be_set(few_trees):
     for wrong in (1.5, "best"):
         with pytest.raises(ValueError, match="threshold must be"):
             Auto(wrong).fit(X, y)
+        with pytest.raises(ValueError, match="threshold must be"):
+            TransferAuto(wrong).fit(X, y)
 
 
 @pytest.mark.parametrize("seed", range(3))
