@@ -2,6 +2,10 @@
 
 `folds.group_copies` groups the equal rows of a matrix, and is all that a technique needs. An
 analysis uses `read_copies`, which also looks at the columns that were not selected.
+
+Both may take rows that are equal by coincidence for copies, which is the safe error where copies
+are only kept together. A test that drops copies uses `original_rows` instead, which leaves such
+rows apart, since dropping them would discard real evidence.
 """
 
 from __future__ import annotations

@@ -4,6 +4,10 @@ The rows are divided into three folds, and each is predicted by a model learned 
 The predictions give the `held_out` table, and their scores are tested against shuffled targets.
 A large part is validated on a sample, so that the check costs little beside the analysis.
 Where the data has a `time`, the folds are periods, each predicted from the rows known before it.
+
+`benchmark` does another job: it fits a spec's pipelines to two classes or an amount, and returns
+their indices. Here the caller fits its own model, which may have any number of classes, may give
+no class, and may score rows in several ways. The caller also keeps what each fold learned.
 """
 
 from __future__ import annotations
