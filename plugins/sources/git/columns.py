@@ -62,8 +62,8 @@ _CHANGES = [
     *_fields("BIGINT", "added deleted commit_files recent_fixes"),
     *_fields("VARCHAR", "status kind"),
     *_fields("BOOLEAN", "fix cosmetic familiar bot"),
-    *_fields("BOOLEAN", "sweep pending", ColumnRole.IGNORED),
-    *_fields("VARCHAR", "current_file added_lines", ColumnRole.IGNORED),
+    *_fields("BOOLEAN", "sweep pending conventional", ColumnRole.IGNORED),
+    *_fields("VARCHAR", "author current_file added_lines", ColumnRole.IGNORED),
     *_fields("BIGINT", "line", ColumnRole.IGNORED),
 ]
 _LINKS = [

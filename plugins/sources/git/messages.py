@@ -97,6 +97,16 @@ def is_fix_message(message: str) -> bool:
     return bool(_FIX.search(prose) or _SYMPTOM.search(prose))
 
 
+def is_conventional(message: str) -> bool:
+    """Tells whether a commit message starts with a type of Conventional Commits, such as `feat:`.
+
+    Args:
+        message: The whole message.
+    """
+    start = _TYPE.match(message[:_LONGEST].strip())
+    return start is not None and start[1].lower() in (*_FIX_TYPES, *_OTHER_TYPES, *_UPKEEP_TYPES)
+
+
 @lru_cache(maxsize=4096)
 def is_bot(author: bytes) -> bool:
     """Tells whether an author is a program.

@@ -17,6 +17,7 @@ from reducta.plugins.sources.git.changes.diffs import FileDiff
 from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.changes.origins import LineTracker, TracedEdit, TrackedFile
 from reducta.plugins.sources.git.history import DAY, as_datetime
+from reducta.plugins.sources.git.messages import is_conventional
 from reducta.plugins.sources.git.paths import PathFilter
 from reducta.plugins.sources.git.repository import decode_name
 
@@ -89,7 +90,13 @@ class ChangeMeasurer:
         rows: list[Row] = []
         files: list[TrackedFile] = []
         for change, author, edits in self._walk(with_lines=False):
-            shared = _describe(change, author) | {"commit_files": len(edits)}
+            shared = _describe(change, author) | {
+                "author": self.authors.label(author),
+                "commit_files": len(edits),
+                "conventional": any(
+                    is_conventional(commit.message) for commit in (change.commit, *change.merged)
+                ),
+            }
             for edit in edits:
                 diff, path = edit.diff, decode_name(edit.diff.path)
                 if filtered and self.path_filter.reason_to_skip(path):
