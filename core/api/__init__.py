@@ -98,7 +98,7 @@ from reducta.core.schema.terms import (
 )
 from reducta.core.schema.versions import sort_versions
 from reducta.core.schema.vocabulary import Noun, Vocabulary
-from reducta.core.settings.columns import Amount, Attributes, Condition, Selection
+from reducta.core.settings.columns import Amount, Attributes, Condition, DateColumn, Key, Selection
 from reducta.core.settings.model import Count, Probability, Reads, Settings, Share, written
 from reducta.core.settings.secrets import Address, Secret
 from reducta.core.settings.threshold import Threshold, ThresholdSettings
@@ -155,6 +155,7 @@ __all__ = [
     "Cuts",
     "Data",
     "Dataset",
+    "DateColumn",
     "Deviations",
     "Discretiser",
     "EmptyColumn",
@@ -169,6 +170,7 @@ __all__ = [
     "Highlight",
     "Index",
     "Indices",
+    "Key",
     "Location",
     "Metric",
     "Noun",

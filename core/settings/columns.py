@@ -140,6 +140,24 @@ def _read_amount(setting: Setting, scope: Scope) -> Term:
     return replace(as_number(Operand(term, node)), name=term.name)
 
 
+def _read_key(setting: Setting, scope: Scope) -> Term:
+    node = single_value(setting)
+    term = compile_variable(node, scope)
+    if term.type is Type.LIST:
+        message = f"`{term.name}` is a list, and `{setting.name.value}` needs one value in each row"
+        raise make_error(Code.WRONG_TYPE, message, node.span, "give each item its own row")
+    return term
+
+
+def _read_date_column(setting: Setting, scope: Scope) -> Term:
+    node = single_value(setting)
+    term = compile_variable(node, scope)
+    if term.type not in (Type.DATE, Type.NOTHING):
+        message = f"`{term.name}` is {term.type.phrase}, and `{setting.name.value}` needs a date"
+        raise make_error(Code.WRONG_TYPE, message, node.span, "name a column of dates")
+    return term
+
+
 def _read_conditions(setting: Setting, scope: Scope) -> Term:
     nodes = flatten_lists(setting.values)
     return conjunction(check_each(lambda node: compile_condition(node, scope), nodes))
@@ -209,6 +227,8 @@ def concatenate(groups: Sequence[Sequence[Any]]) -> list[Any]:
 
 Attributes = Annotated[Selection, Reads(_read_attributes, "columns, terms and patterns")]
 Amount = Annotated[Term, Reads(_read_amount, "a numeric column or term")]
+Key = Annotated[Term, Reads(_read_key, "a column or term")]
+DateColumn = Annotated[Term, Reads(_read_date_column, "a column of dates")]
 Condition = Annotated[
     Term, Reads(_read_conditions, "a condition; may be repeated", merge=conjunction)
 ]

@@ -9,15 +9,6 @@ from reducta.core.api import Code, Field, Reads, Schema, Term, Type
 from reducta.core.api.fields import Scope, Setting, compile_variable, single_value
 
 
-def _read_key(setting: Setting, scope: Scope) -> Term:
-    node = single_value(setting)
-    term = compile_variable(node, scope)
-    if term.type is Type.LIST:
-        message = f"`{term.name}` is a list, and `{setting.name.value}` needs one value in each row"
-        raise api.make_error(Code.WRONG_TYPE, message, node.span, "give each item its own row")
-    return term
-
-
 def _read_time(setting: Setting, scope: Scope) -> Term:
     node = single_value(setting)
     term = compile_variable(node, scope)
@@ -27,14 +18,11 @@ def _read_time(setting: Setting, scope: Scope) -> Term:
     return term
 
 
-Key = Annotated[Term, Reads(_read_key, "a column or term")]
-
-
 class CouplingSettings(api.Settings):
     """The settings of `coupling`."""
 
-    by: Key = Field(description="What puts rows in one group, such as the commit.")
-    item: Key = Field(description="What is paired within a group, such as the file.")
+    by: api.Key = Field(description="What puts rows in one group, such as the commit.")
+    item: api.Key = Field(description="What is paired within a group, such as the file.")
     max_size: int = Field(
         30, ge=2, le=1000, description="A group with more items than this is left out."
     )

@@ -24,15 +24,6 @@ PRIORITY_NAMES = ("priority", "severity", "bug severity")
 GROUP_NAMES = (*PRIORITY_NAMES, "component", "components", "affects versions", "version")
 
 
-def _read_date_column(setting: Setting, scope: Scope) -> Term:
-    node = single_value(setting)
-    term = compile_variable(node, scope)
-    if term.type not in (Type.DATE, Type.NOTHING):
-        message = f"`{term.name}` is {term.type.phrase}, and `{setting.name.value}` needs a date"
-        raise api.make_error(Code.WRONG_TYPE, message, node.span, "name a column of dates")
-    return term
-
-
 def _read_groups(setting: Setting, scope: Scope) -> Selection | None:
     if [resolve_param(node).text for node in setting.values] == ["null"]:
         return None
@@ -64,14 +55,13 @@ def _read_day(setting: Setting, scope: Scope) -> str:
         raise api.make_error(Code.WRONG_TYPE, message, node.span, help) from None
 
 
-DateColumn = Annotated[Term, Reads(_read_date_column, "a column of dates")]
-
-
 class FlowSettings(api.Settings):
     """The settings of `flow`."""
 
-    opened: DateColumn = Field(description="When each issue was opened.")
-    closed: DateColumn = Field(description="When it was closed. An open issue's date is ignored.")
+    opened: api.DateColumn = Field(description="When each issue was opened.")
+    closed: api.DateColumn = Field(
+        description="When it was closed. An open issue's date is ignored."
+    )
     is_open: api.Condition | None = Field(
         None,
         description="True for an open issue. By default a column called status or state decides, "
