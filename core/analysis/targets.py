@@ -126,7 +126,8 @@ def _read_either(setting: Setting, scope: Scope) -> Term:
     has_classifiers = "classifiers" in scope.written
     if not (term.categorical or has_classifiers or (values and is_two_class(values))):
         return term
-    if values is not None:
+    # A block that is `optional` finds out when it runs that there is nothing to tell apart.
+    if values is not None and (len(values) > 1 or "optional" not in scope.written):
         check_classes(term, values, True, span)
     return replace(term, category=True)
 

@@ -201,6 +201,11 @@ class Classifier(Stage):
     flags_by: Literal["threshold", "predict", "parts"] = "threshold"
     """What flags a row: a threshold on its score; its own `predict`, unless the spec gives it a
     `threshold`; or the classifiers that it combines, to which it hands its threshold."""
+    pretrained_on: str = ""
+    """What it has learned from already, such as `20 public projects`. Where a history is too small
+    to learn from, `predict` then calls the estimator's `start(X)` in place of its `fit`."""
+    calibrated: bool = False
+    """Whether its score is the chance that a row is faulty, and may be shown as a percentage."""
     declared_settings: type[Settings] = field(init=False)
     """The settings as the plugin declared them, which are those that its function is given."""
 

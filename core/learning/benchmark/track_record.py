@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from reducta.core.learning.arrays import Floats, Mask
 from reducta.core.learning.benchmark.parts import BenchmarkResult
 from reducta.core.learning.benchmark.results import ResampleResult, mean_of_defined
 from reducta.core.learning.evidence.track_record import TestedOn
+from reducta.core.schema.parts import Part
 
 
 def faulty_in_top_tenth(scores: Floats, faulty: Mask) -> float:
@@ -70,13 +73,16 @@ def overall_track_record(benchmark: BenchmarkResult, name: str) -> dict[str, flo
     return {figure: mean(figure) for figure in figures}
 
 
-def unseen_unit(spans: str, has_releases: bool) -> TestedOn:
+def unseen_unit(spans: str, parts: Sequence[Part]) -> TestedOn:
     """Returns what a validation keeps from the model.
 
     Args:
         spans: What the experiment's folds span.
-        has_releases: Whether the parts of the data are releases.
+        parts: The parts of the data. Releases that are named by a date are snapshots.
     """
     if spans == "projects":
         return "projects"
-    return "releases" if spans != "part" and has_releases else "rows"
+    if spans == "part" or not all(part.release for part in parts):
+        return "rows"
+    are_dates = all(re.fullmatch(r"\d{4}-\d\d-\d\d", part.release or "") for part in parts)
+    return "snapshots" if are_dates else "releases"

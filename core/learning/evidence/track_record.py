@@ -13,8 +13,8 @@ from reducta.core.results.result import HIGHER, LOWER, NUMBER
 from reducta.core.schema.vocabulary import Noun
 from reducta.core.wording import percent
 
-TestedOn = Literal["rows", "releases", "projects"]
-"""What a validation kept from the model: some rows, later releases or other projects."""
+TestedOn = Literal["rows", "releases", "snapshots", "projects"]
+"""What a validation kept from the model: some rows, later releases or snapshots, or other projects."""
 
 RANKING_RECORD = {
     "top_tenth": replace(HIGHER, label="faulty found in its top tenth"),
@@ -45,6 +45,7 @@ def describe_track_record(
     where = {
         "rows": f"On {noun.plural} that it had not seen",
         "releases": "On past releases",
+        "snapshots": "Tried at earlier dates",
         "projects": "On projects that it had not seen",
     }[tested_on]
     if "mre_50" in record:

@@ -14,7 +14,9 @@ from reducta.core.analysis.data import Data
 from reducta.core.errors import Unfit
 from reducta.core.learning import stored
 from reducta.core.learning.arrays import Floats
-from reducta.core.learning.evidence.chance import Evidence
+from reducta.core.learning.declarations.experiment import Technique
+from reducta.core.learning.evidence.chance import TOO_FEW_ROWS, Evidence
+from reducta.core.learning.matrix import Matrix, read_matrix
 from reducta.core.learning.persistence.inputs import MatchedRows, ModelInputs
 from reducta.core.learning.persistence.model import ExpectedScore, StoredModel, StoredRows
 from reducta.core.learning.pipeline import (
@@ -139,18 +141,52 @@ def fit_model(
         rows = rows.subset(kept)
     with _fitting(name):
         pipeline = PipelineFitter(rows).fit(replace(spec, columns=tuple(range(len(spec.columns)))))
+    model = _as_stored(name, task.data, matrix, rows, spec, pipeline, expectation)
+    model.project, model.evidence = project, evidence
+    return FittedModel(model, pipeline, rows.X)
+
+
+def pretrained_model(data: Data, technique: Technique, expectation: ExpectedScore) -> FittedModel:
+    """Returns a pretrained classifier as it is shipped, for a history that it cannot learn from.
+
+    Args:
+        data: The history, of which only the attributes are read.
+        technique: The classifier and its attributes. It has no transform and no selector.
+        expectation: Names the metric and the validation, which gave no score.
+    """
+    matrix = read_matrix(data, technique.select.terms)
+    context = make_context(matrix.names, matrix.labels, seed=0)
+    check_stages([technique.learner], context, matrix.X, data, None)
+    spec = PipelineSpec(tuple(range(len(matrix.terms))), technique.learner)
+    classifier = technique.learner.build(context).start(matrix.X)
+    pipeline = Pipeline((), np.array(spec.columns), classifier, amounts=False)
+    rows = TrainingRows(matrix.X, np.zeros(len(matrix.X)), None, context)
+    model = _as_stored(technique.name, data, matrix, rows, spec, pipeline, expectation)
+    model.rows, model.evidence = 0, TOO_FEW_ROWS
+    return FittedModel(model, pipeline, None)
+
+
+def _as_stored(
+    name: str,
+    data: Data,
+    matrix: Matrix,
+    rows: TrainingRows,
+    spec: PipelineSpec,
+    pipeline: Pipeline,
+    expectation: ExpectedScore,
+) -> StoredModel:
+    """Describes a pipeline as plain data, with no project and no evidence yet."""
     used, importances = pipeline.used, pipeline.importances
     learner = pipeline.tuning.learner if pipeline.tuning else spec.learner
     columns = list(zip(rows.X.T, rows.context.categorical, strict=True))
     model = StoredModel(
         technique=name,
-        project=project,
+        project=None,
         rows=len(rows.X),
         amounts=rows.context.amounts,
         expectation=expectation,
-        evidence=evidence,
-        inputs=ModelInputs.of(task.data, matrix.terms, matrix.labels),
-        ids=[term.name for term in task.data.ids],
+        inputs=ModelInputs.of(data, matrix.terms, matrix.labels),
+        ids=[term.name for term in data.ids],
         size=rows.context.size,
         typical=[_typical_value(values, is_category) for values, is_category in columns],
         ranges=[_range(values, is_category) for values, is_category in columns],
@@ -163,7 +199,7 @@ def fit_model(
         kept=pipeline.selected.tolist(),
         needed=(used if importances is None else used[importances > 0]).tolist(),
         floor=pipeline.floor,
-        vocabulary=task.data.vocabulary,
+        vocabulary=data.vocabulary,
         threshold=pipeline.threshold,
         threshold_rule=rows.context.threshold,
         across_projects=rows.context.across_projects,
@@ -180,7 +216,7 @@ def fit_model(
             model.training.parts = rows.parts.tolist()
         if rows.timeline:
             model.training.timeline = rows.timeline.time.tolist(), rows.timeline.known.tolist()
-    return FittedModel(model, pipeline, rows.X)
+    return model
 
 
 def open_model(model: StoredModel) -> FittedModel:

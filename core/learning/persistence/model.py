@@ -85,6 +85,7 @@ class StoredModel(BaseModel):
         parameters: Those of each transform that changes values, and last those of the learner.
         training: The rows to fit it on again, where it has no parameters to keep.
         vocabulary: The history's noun, and the labels of its columns.
+        rests_on: What its classifier was pretrained on, if the history was too small to test it.
     """
 
     technique: str
@@ -113,6 +114,7 @@ class StoredModel(BaseModel):
     parameters: list[dict[str, Any]] | None = None
     training: StoredRows | None = None
     vocabulary: Vocabulary = Vocabulary()
+    rests_on: str = ""
 
     @property
     def can_predict(self) -> bool:

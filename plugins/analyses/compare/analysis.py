@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from functools import lru_cache
 
-from reducta.core.api import Data, Result
+from reducta.core.api import Data, Result, Unfit
 from reducta.core.learning.benchmark import BenchmarkResult, PartResult, benchmark
 from reducta.plugins.analyses.compare import answers, charts, findings, rows
 from reducta.plugins.analyses.compare.across import AcrossParts
@@ -25,7 +25,13 @@ def analyse(data: Data, settings: CompareSettings) -> Result:
         data: The rows that the analysis is on.
         settings: The settings of the analysis.
     """
-    validated = benchmark(data, settings.experiment)
+    try:
+        validated = benchmark(data, settings.experiment)
+    except Unfit as why:
+        if not settings.optional:
+            raise
+        finding = f"No technique could be tested: {why.message}."
+        return Result(findings=[finding], skipped=dict.fromkeys(data.parts, why))
     parts = [WithinPart(settings, part) for part in validated.parts]
     comparison = AcrossParts(settings, validated, parts) if len(parts) > 1 else parts[0]
     repeats, notes = _repeats_to_list(validated, settings)

@@ -102,7 +102,7 @@ def _against_no_model(data: Data, comparison: Comparison, tables: Tables) -> Ite
 def _trust(data: Data, comparison: Comparison, tables: Tables) -> Finding:
     settings, row = comparison.settings, tables[TABLE][0]
     record = {name: row[name] for name in (*RANKING_RECORD, *ESTIMATE_RECORD) if name in row}
-    unit = unseen_unit(settings.experiment.spans, all(part.release for part in data.parts))
+    unit = unseen_unit(settings.experiment.spans, data.parts)
     text = describe_track_record(record, unit, data.noun, f"the list by `{comparison.winner}`")
     is_logarithm = re.match(r"(?i)(ln|log\w*)\(", settings.target.formula or "")
     if text is None or (settings.amounts and is_logarithm):

@@ -129,6 +129,11 @@ class CompareSettings(api.Settings):
         "would be over a million rows.",
     )
     seed: int = Field(1, description="Decides the folds, and all else that is random.")
+    optional: bool = Field(
+        False,
+        description="Where the rows are too few to validate on, say so and leave the tables empty, "
+        "and do not stop the run. `predict` can then still use a classifier that is pretrained.",
+    )
 
     @model_validator(mode="after")
     def _check_techniques(self) -> Self:

@@ -14,11 +14,10 @@ from reducta.core import api
 from reducta.core.api import Code, Data, Result, Row, Term, Unfit, sql
 from reducta.core.learning.arrays import Floats
 from reducta.core.learning.matrix import Matrix
-from reducta.core.learning.persistence.fitting import FittedModel, fit_model, open_model
+from reducta.core.learning.persistence.fitting import FittedModel, open_model, stored_spec
 from reducta.core.learning.persistence.model import StoredModel, StoredModels
-from reducta.core.learning.task import read_task
 from reducta.plugins.analyses.predict import drift, findings, reasons
-from reducta.plugins.analyses.predict.expectation import validated_score
+from reducta.plugins.analyses.predict.fitting import fit_on_history
 from reducta.plugins.analyses.predict.history import TrainingParts
 from reducta.plugins.analyses.predict.refits import Refit, refit_without, training_positions
 from reducta.plugins.analyses.predict.settings import FromComparison, FromReport, PredictSettings
@@ -41,7 +40,7 @@ def analyse(data: Data, settings: PredictSettings) -> Result:
         part = replace(part, project=settings.project or part.project)
         if isinstance(origin, FromComparison):
             if (training := TrainingParts.of(origin, part, data)) not in models:
-                models[training] = _fit(origin, settings.technique, training, data)
+                models[training] = fit_on_history(origin, settings.technique, training, data)
         else:
             stored = _stored_model_for(origin, part.project)
             if (training := TrainingParts(stored.project)) not in models:
@@ -65,21 +64,6 @@ def _check_project(project: str, projects: list[str]) -> None:
     if project.casefold() not in map(str.casefold, projects):
         help = api.suggest(project, dict.fromkeys(projects), "it has")
         raise api.make_error(Code.BAD_SETTING, f"the history has no project `{project}`", help=help)
-
-
-def _fit(
-    origin: FromComparison, name: str | None, training: TrainingParts, new: Data
-) -> FittedModel:
-    """Fits the technique `name` of a `compare`, or else its best, on the training parts."""
-    tables = new.referenced_tables[origin.name]
-    if not tables["best"]:
-        raise Unfit(f"no technique of `{origin.name}` has a score, so none is the best")
-    name = name or str(tables["best"][0]["technique"])
-    techniques = [technique for technique in origin.experiment.techniques if technique.name == name]
-    history = replace(training.rows(origin.history), tasks=new.tasks)
-    task = read_task(history, replace(origin.experiment, techniques=techniques))
-    score, evidence = validated_score(origin, tables, name, training, history)
-    return fit_model(task, name, score, evidence, training.project)
 
 
 def _stored_model_for(origin: FromReport, project: str) -> StoredModel:
@@ -111,7 +95,8 @@ def _score(
     stored, matrix = model.stored, matched.matrix
     notes, outside = list(drift.unseen_labels(data, stored, matched)), drift.outside(stored, matrix)
     cautions: list[str | api.Finding] = list(drift.missing_values(data, stored, matched))
-    cautions += drift.range_warnings(data, stored, matrix, outside)
+    if not model.pipeline.adapts:  # One that adapts judges values among the new rows alone.
+        cautions += drift.range_warnings(data, stored, matrix, outside)
     positions = training_positions(model, matrix.X)
     model.prepare(data, matrix.X)
     if model.adapts:
@@ -145,7 +130,9 @@ def _score(
         "evidence": [stored.evidence.row()],
         "rules": [rule.row() for rule in rules or ()],
     }
-    sentences = findings.write_findings(stored, ranked, ids, noun)
+    is_chance = getattr(stored_spec(stored).learner.plugin, "calibrated", False)
+    event = _predicted_event(settings) if is_chance else ""
+    sentences = findings.write_findings(stored, ranked, ids, noun, event)
     if rules is not None and hasattr(pipeline.model, "key"):
         notes.append(pipeline.model.key(pipeline.threshold))
     is_new = isinstance(settings.origin, FromComparison)
@@ -154,8 +141,18 @@ def _score(
             f"`{stored.technique}` has no parameters to keep. To apply it later, say `keep rows`, "
             "which puts its training values in the report."
         )
-    highlight = findings.highlight(stored, ids, noun)
+    highlight = findings.highlight(stored, ids, noun, is_chance)
     return Result(tables, [*sentences, *cautions], notes, highlight=highlight)
+
+
+def _predicted_event(settings: PredictSettings) -> str:
+    """Returns the words for a target such as `faults > 0`, if its count has a label."""
+    if not isinstance(settings.origin, FromComparison):
+        return ""
+    labels = settings.origin.history.vocabulary.labels
+    counts = {f"{name} > 0": label for name, label in labels.items()}
+    label = counts.get(settings.origin.experiment.target.formula or "")
+    return f"one or more {label}" if label else ""
 
 
 def _score_by_contributions(

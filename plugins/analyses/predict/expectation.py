@@ -19,7 +19,7 @@ from reducta.core.api import (
 )
 from reducta.core.learning.benchmark import benchmark
 from reducta.core.learning.benchmark.track_record import overall_track_record, unseen_unit
-from reducta.core.learning.evidence.chance import Evidence, combined_evidence
+from reducta.core.learning.evidence.chance import TOO_FEW_ROWS, Evidence, combined_evidence
 from reducta.core.learning.evidence.track_record import ESTIMATE_RECORD, RANKING_RECORD
 from reducta.core.learning.persistence.model import ExpectedScore
 from reducta.plugins.analyses.predict.history import TrainingParts
@@ -45,9 +45,13 @@ def validated_score(
         training: Which of its parts train the model.
         data: The rows of those parts.
     """
-    experiment, (best,) = origin.experiment, tables["best"]
-    (metric,) = (index for index in experiment.indices if index.label == best["metric"])
+    experiment = origin.experiment
     spans, validation = experiment.spans, experiment.validation.label
+    if not tables["best"]:
+        label = experiment.indices[0].label
+        return ExpectedScore(metric=label, validation=validation, within_parts=False), TOO_FEW_ROWS
+    (best,) = tables["best"]
+    (metric,) = (index for index in experiment.indices if index.label == best["metric"])
     score = ExpectedScore(metric=metric.label, validation=validation, within_parts=spans == "part")
     several = len({part.project for part in origin.history.parts}) > 1
     if several and not training.project and spans != "projects":
@@ -62,7 +66,7 @@ def validated_score(
         rows = [row for row in tables["overall"] if row["technique"] == name]
         records = [row for row in tables["overall_track_record"] if row["technique"] == name]
     score.track_record = _mean_record(records)
-    score.tested_on = unseen_unit(spans, all(part.release for part in origin.history.parts))
+    score.tested_on = unseen_unit(spans, origin.history.parts)
     values = [row["value"] for row in rows if row.get("value") is not None]
     score.value = fmean(values) if values else None
     rows = _rows_about(tables["technique_evidence"], name, tested)
@@ -73,7 +77,7 @@ def validated_score(
     if spans == "part" and (forwards := _validate_forwards(alone, training.project, data)):
         score.validation, score.within_parts = ON_LATER_RELEASES, False
         score.value, evidence = forwards[0], _both(evidence, forwards[1])
-        score.track_record, score.tested_on = forwards[2], "releases"
+        score.track_record, score.tested_on = forwards[2], unseen_unit("releases", data.parts)
 
     if name != best["technique"]:
         score.expected = score.value

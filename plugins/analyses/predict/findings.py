@@ -12,19 +12,25 @@ MAX_NAMED = 3
 
 
 def write_findings(
-    model: StoredModel, ranked: Sequence[Row], ids: Sequence[str], noun: Noun
+    model: StoredModel, ranked: Sequence[Row], ids: Sequence[str], noun: Noun, event: str
 ) -> Iterator[Finding]:
-    """Says what a model predicts and how far to trust it. Only one beyond chance names a row.
+    """Says what a model predicts and how far to trust it.
+
+    Rows are named only by a model that is beyond chance, or that rests on other projects.
 
     Args:
         model: The model.
         ranked: The rows of `predictions`, the highest score first.
         ids: The columns that name a row.
         noun: What a row is called.
+        event: What the score is the chance of, if it is a chance and there are words for that.
     """
     evidence = model.evidence
-    if evidence.beyond_chance:
+    if evidence.beyond_chance or model.rests_on:
         yield from (_estimates if model.amounts else _riskiest)(ranked, ids, noun)
+        if event:
+            text = f"The risk of a {noun} is its chance of {event}."
+            yield Finding(text, "answer", rows={"predictions": [{}]})
     else:
         yield evidence.alert("The model", "its history")
     yield _trust(model, noun)
@@ -33,19 +39,21 @@ def write_findings(
     yield Finding(_of_expectation(model), "method", figures=figures, rows={"model": [{}]})
 
 
-def highlight(model: StoredModel, ids: Sequence[str], noun: Noun) -> Highlight:
-    """Marks the highest scores, with their reasons only if the model is better than chance.
+def highlight(model: StoredModel, ids: Sequence[str], noun: Noun, is_chance: bool) -> Highlight:
+    """Marks the highest scores, with their reasons only if the model can be relied on.
 
     Args:
         model: The model.
         ids: The columns that name a row.
         noun: What a row is called.
+        is_chance: Whether a score is a calibrated probability.
     """
     columns, title = [*(ids or ["row"]), "score"], "The highest scores, which may mean nothing"
-    if model.evidence.beyond_chance:
+    if model.evidence.beyond_chance or model.rests_on:
         columns.append("reason")
         title = "The highest estimates" if model.amounts else f"The riskiest {noun.plural}"
-    return Highlight(table="highest", columns=columns, title=title)
+    percentages = ["score"] if is_chance else []
+    return Highlight(table="highest", columns=columns, title=title, percentages=percentages)
 
 
 def _name(row: Row, ids: Sequence[str]) -> str:
@@ -89,6 +97,15 @@ def _estimates(ranked: Sequence[Row], ids: Sequence[str], noun: Noun) -> Iterato
 def _trust(model: StoredModel, noun: Noun) -> Finding:
     score = model.expectation
     rows: dict[str, list[Row]] = {"model": [{}]}
+    if model.rests_on:
+        shortage = f"is too young, or has no faulty {noun.plural}"
+        if model.rows:
+            shortage = "is too short or too small"
+        text = (
+            f"The history {shortage}, so this ranking could not be checked on it. It rests on a "
+            f"model learned from {model.rests_on}."
+        )
+        return Finding(text, "trust", rows=rows)
     if score.value is None:
         text = f"A model like this was not tested on unseen {noun.plural}, so it has no record."
         return Finding(text, "trust", rows=rows)

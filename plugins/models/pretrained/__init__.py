@@ -1,0 +1,1 @@
+"""Offers the classifier that has learned from the files of public repositories."""
