@@ -25,6 +25,7 @@ class Format(StrEnum):
     MARKDOWN = "markdown"
     JUNIT = "junit"
     SARIF = "sarif"
+    CODE_QUALITY = "codequality"
     XLSX = "xlsx"
     CSV = "csv"
     LATEX = "latex"
@@ -40,6 +41,8 @@ class Format(StrEnum):
         """
         if path.name.lower().endswith(".sarif.json"):
             return cls.SARIF
+        if path.name.lower().endswith(".codequality.json"):
+            return cls.CODE_QUALITY
         if path.suffix.lower() not in _ENDINGS:
             help = f"end it in {', '.join(filter(None, _ENDINGS))}, or give `--format`"
             raise make_error(Code.CALL, f"no format is known for {path.name}", help=help)
@@ -68,6 +71,7 @@ _RENDERERS = {
     Format.MARKDOWN: "reducta.reports.formats.markdown:render",
     Format.JUNIT: "reducta.reports.formats.junit:render",
     Format.SARIF: "reducta.reports.formats.sarif:render",
+    Format.CODE_QUALITY: "reducta.reports.formats.code_quality:render",
     Format.XLSX: "reducta.reports.formats.workbook:render",
     Format.CSV: "reducta.reports.formats.delimited:render",
     Format.LATEX: "reducta.reports.formats.latex:render",

@@ -107,6 +107,7 @@ def test_a_report_with_no_gate_is_one_passing_case_and_no_result(bench):
     suite, found = cases(report)
     assert (suite.tests, suite.failures, found["runs"].is_passed) == (1, 0, True)
     assert scan(report)["results"] == []
+    assert reducta.render(report, "codequality") == "[]\n"
 
 
 def test_sarif_points_at_files_and_else_at_the_line_of_the_gate(gated):
@@ -146,6 +147,60 @@ def test_fingerprints_outlast_changes_of_figures_order_and_lines(bench, gated):
     )
     assert before == after
     assert len(set(before.values())) == 5
+
+
+LINES = """
+    data d from "d.csv"
+    expect plain on d { that depth < 3; message "Flatten this code" }
+    expect both on d { that depth < 9; that size < 50; severity warn }
+"""
+
+
+def quality(report):
+    return json.loads(reducta.render(report, "codequality"))
+
+
+def test_a_failing_row_is_on_its_line_with_the_message_of_its_gate(bench):
+    rows = "a.c,40,5,1\na.c,7,4,1\na.c,7,6,1\nb.c,,3,1\nc.c,0,3,1\nd.c,2,1,60\n"
+    bench.write("d.csv", "file,Line,depth,size\n" + rows)
+    report = bench.run(LINES)
+    results = scan(report)["results"]
+    places = [("a.c", 40), ("a.c", 7), ("b.c", 1), ("c.c", 1), ("d.c", 2)]
+    assert [place(result) for result in results] == places
+    assert results[1]["message"]["text"].splitlines() == [
+        "depth: 4",
+        "depth: 6",
+        "Fails: Flatten this code (5 of 6 rows).",
+    ]
+    assert "size < 50" in results[-1]["message"]["text"]
+    assert "depth < 9" not in results[-1]["message"]["text"]
+    assert "primaryLocationLineHash" not in str(results)
+    assert [entry["location"] for entry in quality(report)] == [
+        {"path": path, "lines": {"begin": line}} for path, line in places
+    ]
+
+
+def test_alerts_in_one_file_have_their_own_fingerprints_which_outlast_a_shift(bench):
+    fingerprints = []
+    for rows in ("a.c,7,4,1\na.c,40,5,1\n", "a.c,52,6,1\na.c,19,4,1\n"):
+        bench.write("d.csv", "file,line,depth,size\n" + rows)
+        fingerprints.append(column(quality(bench.run(LINES)), "fingerprint"))
+    assert fingerprints[0] == fingerprints[1][::-1]
+    assert len(set(fingerprints[0])) == 2
+
+
+def test_code_quality_has_the_fields_that_gitlab_requires(gated, predicted):
+    entries = quality(gated)
+    assert [(e["check_name"], e["severity"], e["location"]["path"]) for e in entries] == [
+        ("small", "major", "x.reducta"),
+        ("small", "major", "src/a b#1.c"),
+        ("small", "major", "src/é.c"),
+        ("small", "major", "src/win.c"),
+        ("tiny", "minor", "x.reducta"),
+    ]
+    assert entries[1]["description"].startswith("loc: 900\nFails: `loc < 500`")
+    assert len(set(column(entries, "fingerprint"))) == 5
+    assert set(column(quality(predicted), "severity")) == {"major", "info"}
 
 
 def test_each_flagged_file_is_one_result_with_its_reason(predicted, monkeypatch):
@@ -275,6 +330,7 @@ def test_a_workbook_goes_to_a_file_or_a_pipe_as_the_same_bytes_but_to_no_termina
 def test_endings_choose_formats():
     endings = {"XML": "junit", "sarif": "sarif", "sarif.json": "sarif", "md": "markdown"}
     endings |= {"xlsx": "xlsx", "sql": "sql", "reducta": "spec", "json": "json"}
+    endings |= {"codequality.json": "codequality"}
     assert {ending: Format.of_file(Path(f"r.{ending}")) for ending in endings} == endings
 
 
@@ -323,6 +379,10 @@ def test_awkward_text_is_text_in_every_format(bench):
     assert not any(uri.scheme or uri.query or uri.fragment for uri in uris)
     assert [unquote(uri.path) for uri in uris] == [f.replace("//", "/") for f in frame["file"]]
     assert r"\[a\](http://example.com) !\[b\](c) {{0}}" in results[3]["message"]["text"]
+
+    entries = json.loads(rendered("codequality"))
+    assert [entry["location"]["path"] for entry in entries] == [unquote(uri.path) for uri in uris]
+    assert all(text in entry["description"] for text, entry in zip(spelled, entries, strict=True))
 
     assert_inert(page(rendered("markdown")))
     comment = page(rendered("markdown", "t.rows"))

@@ -42,6 +42,7 @@ _MEDIA_TYPES = {
     Format.MARKDOWN: "text/markdown",
     Format.JUNIT: "application/xml",
     Format.SARIF: "application/sarif+json",
+    Format.CODE_QUALITY: JSON,
     Format.XLSX: "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     Format.CSV: "text/csv",
 }
