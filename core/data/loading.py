@@ -65,8 +65,8 @@ def load_dataset(
     stems = [file_stem(origin.path) if origin.path else origin.name for origin in origins]
     paths = [origin.path and origin.path.resolve() for origin in origins]
     parts = disambiguate_parts(parts_from_names(stems, settings.name, name.span), paths)
-    pairs = zip(origins, parts, strict=True)
-    read = check_each(lambda pair: _read(*pair, settings, options, database), pairs)
+    inputs = zip(origins, parts, _file_groups(origins), strict=True)
+    read = check_each(lambda each: _read(*each, settings, options, database), inputs)
     parts = [part for _, _, source_parts in read for part in source_parts]
     pieces = [piece for piece, _, _ in read]
     for index, source in enumerate(sources):
@@ -118,6 +118,16 @@ def load_dataset(
     )
 
 
+def _file_groups(origins: Sequence[Origin]) -> list[list[Path]]:
+    """Returns, for each origin, the files of all those that have its source and its arguments."""
+    keys = [(o.source and o.source.name, *(node.text for node in o.arguments)) for o in origins]
+    groups: dict[object, list[Path]] = {key: [] for key in keys}
+    for key, origin in zip(keys, origins, strict=True):
+        if origin.path:
+            groups[key].append(origin.path)
+    return [groups[key] for key in keys]
+
+
 def _labels(piece: StackedSource, schema: Schema) -> dict[str, frozenset[str]]:
     pairs = zip(schema, piece.columns, strict=True)
     return {str(term.key): typed.labels for term, typed in pairs if typed.labels is not None}
@@ -126,11 +136,12 @@ def _labels(piece: StackedSource, schema: Schema) -> dict[str, frozenset[str]]:
 def _read(
     origin: Origin,
     part: Part,
+    group: Sequence[Path],
     settings: DataSettings,
     options: Sequence[Setting],
     database: Database,
 ) -> tuple[StackedSource, SourceRecord, Sequence[Part]]:
-    reading = Reading(origin.name, database, origin.path)
+    reading = Reading(origin.name, database, origin.path, group)
     with errors_at(origin.span, f"reading {origin.name}"):
         digest_before = _digest_before(reading)
         table, reader = _raw_table(origin, options, reading)

@@ -76,6 +76,8 @@ class RawTable:
     """What it was computed from, as plain data, for the report's id to cover beside the rows."""
     error_if_empty: ReductaError | None = None
     """Raised if there are no rows, where the reader may have dropped or misread the only ones."""
+    note_if_empty: str = "there are no rows"
+    """What the report says of the source if it gives no rows."""
     noun: str | None = None
     """What one row is, such as `file`, unless the spec has its own `noun`."""
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -125,11 +127,15 @@ class Reading:
         name: What messages call the source.
         database: The database of the run.
         path: The file, or None for a source that reads no file.
+        group: All the files that the `data` statement gives this source with the same arguments,
+            in order. A source that merges files returns the rows of all of them for the first,
+            and no rows for the others.
     """
 
     name: str
     database: Database
     path: Path | None = None
+    group: Sequence[Path] = ()
 
     @property
     def file(self) -> Path:

@@ -254,6 +254,7 @@ class _Planner:
                 if name not in self.datasets:
                     raise ReductaError
                 return self.datasets[name]
+        self._check_not_left_out(node)
         tables = [output.name for step in self.steps.values() for output in step.outputs.values()]
         known = [*self.origins, *tables]
         help = suggest(node.value, known, "there are") or 'add `data NAME from "file.csv"`'
@@ -288,9 +289,20 @@ class _Planner:
             if name in analyses:
                 self._plan_dependency(name, node)
                 return self.steps[name]
+        if isinstance(node, Name):
+            self._check_not_left_out(node)
         others = [name for name in analyses if name not in self.in_progress]
         help = suggest(node.text, others, "there are")
         raise make_error(Code.UNKNOWN_INPUT, f"no analysis called `{node.text}`", node.span, help)
+
+    def _check_not_left_out(self, reference: Name) -> None:
+        """Raises an error for a reference to a statement that its `if_set` has left out."""
+        for candidate in self.program.candidates(reference):
+            for name in (candidate, candidate.rpartition(".")[0]):
+                if param := self.program.left_out.get(name):
+                    message = f"`{name}` is left out, because the param `{param}` is empty"
+                    help = "give the param a value, or leave this statement out too with `if_set`"
+                    raise make_error(Code.UNKNOWN_INPUT, message, reference.span, help)
 
     def _plan_data(self, name: Name, statement: Declaration) -> Dataset:
         origins = self.origins[name.value]

@@ -42,6 +42,8 @@ class Program:
     """The params of any file that nothing refers to, with their values."""
     prefixes: Mapping[Source, str]
     """What the names in each file start with. In a file that is used `as ant`, it is `ant.`."""
+    left_out: Mapping[str, str]
+    """The name of each statement that its `if_set` leaves out, and that of the empty param."""
     problems: tuple[Diagnostic, ...]
 
     def written_params(self) -> dict[str, str]:
@@ -98,6 +100,7 @@ def expand(
         MappingProxyType(expansion.params),
         MappingProxyType(expansion.unused),
         MappingProxyType(expansion.prefixes),
+        MappingProxyType(expansion.left_out),
         tuple(expansion.problems),
     )
 
@@ -114,6 +117,7 @@ class _Expansion:
     params: dict[str, Node] = field(default_factory=dict)
     unused: dict[Name, Node] = field(default_factory=dict)
     prefixes: dict[Source, str] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
     problems: list[Diagnostic] = field(default_factory=list)
 
     def add_size(self, size: int, span: Span) -> None:
@@ -235,7 +239,12 @@ class _FileExpander:
         name = statement.name and replace(statement.name, value=self.prefix + statement.name.value)
         inputs = self._fill_values(statement.inputs)
         block = self._fill_block(statement.block)
-        if statement.kind.value != "goal" or self.is_root:
+        required = [_required_param(s) for s in block if s.name.value == "if_set"]
+        block = tuple(s for s in block if s.name.value != "if_set")
+        empty = [param.name for param in required if _is_empty(param)]
+        if name and empty:
+            self.program.left_out[name.value] = empty[0]
+        elif statement.kind.value != "goal" or self.is_root:
             filled = replace(statement, name=name, inputs=inputs, block=block)
             self.program.statements.append(filled)
 
@@ -264,6 +273,20 @@ class _FileExpander:
             elif isinstance(value, tuple):
                 changes[member.name] = tuple(map(self._fill, value))
         return replace(node, **changes) if changes else node
+
+
+def _required_param(setting: Setting) -> Param:
+    """Returns the param that an `if_set` names."""
+    match setting.values:
+        case (Param() as param,) if not setting.block:
+            return param
+    help = 'define one above, as in `param coverage = ""`, and write `if_set coverage`'
+    raise make_error(Code.PARAM, "`if_set` takes the name of one param", setting.name.span, help)
+
+
+def _is_empty(param: Param) -> bool:
+    value = resolve_param(param)
+    return isinstance(value, syntax.Text) and not value.value
 
 
 def _as_one_node(values: tuple[Node, ...], name: Name) -> Node:

@@ -132,3 +132,31 @@ def test_arithmetic_in_a_setting_does_not_overflow(bench, end):
 def test_an_empty_spec_logs_nothing(bench, caplog):
     assert read_spec(bench.write("empty.reducta", "")).text == ""
     assert not caplog.records
+
+
+OPTIONAL = """
+    param extra = ""
+    data d from "d.csv"
+    data more from extra { if_set extra }
+    table t on d
+    table u on more { if_set extra }
+"""
+
+
+def test_if_set_leaves_statements_out_while_their_param_is_empty(bench):
+    report = bench.run(OPTIONAL)
+    assert (list(report.data), list(report.analyses), bench.warnings) == (["d"], ["t"], [])
+    report = bench.run(OPTIONAL, params={"extra": "d.csv"})
+    assert report["u"].tables == report["t"].tables
+
+
+def test_a_gate_on_a_statement_that_is_left_out_is_an_error(bench):
+    bench.write("optional.reducta", OPTIONAL)
+    spec = 'use "optional.reducta" as o\nexpect e on o.u.rows { that true; empty pass }'
+    assert "`o.u` is left out, because the param `extra` is empty" in bench.fault(bench.run, spec)
+
+
+@pytest.mark.parametrize("value", ["", "unknown", '""', "extra, extra"])
+def test_if_set_takes_one_param(bench, value):
+    spec = f'param extra = ""\ndata d from "d.csv" {{ if_set {value} }}'
+    assert "`if_set` takes the name of one param" in bench.fault(bench.run, spec)

@@ -68,7 +68,7 @@ def infer_columns(
     notes = _notes(fields, types, seen.counts)
     notes += _clear_unset_dates(columns, seen)
     if seen.is_empty:
-        notes.append("there are no rows")
+        notes.append(table.note_if_empty)
     for index, field in enumerate(table.fields):
         if not field.name and columns[index].term.type is Type.NOTHING:
             del columns[index]
