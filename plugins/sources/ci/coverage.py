@@ -1,23 +1,17 @@
-"""Reads coverage reports in the formats of Cobertura, JaCoCo and LCOV."""
+"""Merges coverage reports, checks them against the repository's files, and makes their rows."""
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import groupby
-from xml.etree.ElementTree import Element
+from pathlib import Path
 
-from reducta.core.api import RawTable, Reading, quote
-from reducta.plugins.sources.ci.documents import (
-    MAX_COUNT,
-    line_of,
-    parse_count,
-    parse_xml,
-    read_text,
-    required,
-)
+from reducta.core.api import RawTable, Reading, counted, listed
+from reducta.plugins.sources.ci.coverage_formats import LineCoverage, parse_report
+from reducta.plugins.sources.ci.documents import read_text
 from reducta.plugins.sources.ci.paths import RepositoryPaths
 from reducta.plugins.sources.ci.settings import CoverageSettings
 from reducta.plugins.sources.ci.tables import Record, make_table
@@ -29,7 +23,8 @@ _FILE_COLUMNS = {
     "coverage": "DOUBLE",
     **_BRANCH_COLUMNS,
     "branch_coverage": "DOUBLE",
-    "uncovered_lines": "VARCHAR",
+    **dict.fromkeys(("uncovered_lines", "covered_lines"), "VARCHAR"),
+    **dict.fromkeys(("in_repository", "outdated"), "BOOLEAN"),
 }
 _LINE_COLUMNS = {
     "file": "VARCHAR",
@@ -38,88 +33,128 @@ _LINE_COLUMNS = {
     "hits": "BIGINT",
     **_BRANCH_COLUMNS,
 }
-_FORMATS = "`coverage` reads Cobertura XML, JaCoCo XML and LCOV"
+_BLANK_OR_COMMENT = re.compile(rb"|//.*|#(\s.*)?|(/\*|\*(?!\S))((?!\*/).)*(\*/)?|\*/")
 
 
-@dataclass(slots=True)
-class LineCoverage:
-    """Holds what the tests did with one line. JaCoCo does not count `hits`."""
+@dataclass
+class FileCoverage:
+    """Holds what the tests did with one file. A fact that could not be checked is None."""
 
-    covered: bool = False
-    hits: int | None = None
-    branches: int = 0
-    covered_branches: int = 0
+    path: str
+    in_repository: bool | None
+    outdated: bool | None = None
+    lines: dict[int, LineCoverage] = field(default_factory=lambda: defaultdict(LineCoverage))
 
-    def add(self, other: LineCoverage) -> None:
-        """Adds `other`, which is a further record of the same line."""
-        self.covered |= other.covered
-        if other.hits is not None:
-            self.hits = min((self.hits or 0) + other.hits, MAX_COUNT)
-        self.branches = max(self.branches, other.branches)
-        self.covered_branches = max(self.covered_branches, other.covered_branches)
-
-
-LinesByPath = dict[str, list[tuple[int, LineCoverage]]]
+    def add(self, other: FileCoverage) -> None:
+        """Adds `other`, which is what a further report says of the same file."""
+        self.outdated = self.outdated or other.outdated
+        for number, line in other.lines.items():
+            self.lines[number].add(line)
 
 
 def read_coverage(reading: Reading, settings: CoverageSettings) -> RawTable:
-    """Returns a row for each file or line of a coverage report.
+    """Returns a row for each file or line of some coverage reports, merged line by line.
 
     Args:
-        reading: The report.
+        reading: One of the reports. The first of its group gets all the rows.
         settings: The settings of the source.
     """
+    columns = _FILE_COLUMNS if settings.rows == "files" else _LINE_COLUMNS
+    noun = "file" if settings.rows == "files" else "line"
+    reports = reading.group or [reading.file]
+    if reading.file != reports[0]:
+        empty = make_table(reading, columns, [], noun, [])
+        note = f"merged line by line with the first report, {reports[0].name}"
+        return replace(empty, whole_file=True, note_if_empty=note)
+
     notes: list[str] = []
-    text = read_text(reading, notes)
-    roots: list[str] = []
-    if not text.lstrip().startswith("<"):
-        by_path = _read_lcov(text, reading)
-    elif (root := parse_xml(text, reading)).tag == "report":
-        by_path = _read_jacoco(root, reading)
-    elif root.tag == "coverage" and root.find("packages") is not None:
-        by_path = _read_cobertura(root, reading)
-        roots = [(source.text or "").strip() for source in root.iterfind("sources/source")]
-    else:
-        message = f"this `<{root.tag}>` is neither Cobertura's nor JaCoCo's"
-        raise reading.fault(message, line_of(root), _FORMATS)
-    if not any(by_path.values()):
-        help = "check that the tests ran, and that the code was compiled with line numbers"
-        raise reading.fault("has no coverage of any line", help=help)
-
-    resolved = RepositoryPaths(reading, settings.repo).resolve(by_path, notes, roots)
-    files: dict[str, dict[int, LineCoverage]] = {}
-    for path, records in by_path.items():
-        lines = files.setdefault(resolved[path], defaultdict(LineCoverage))
-        for number, line in records:
-            lines[number].add(line)
+    files: dict[tuple[Path | None, str], FileCoverage] = {}
+    for path in reports:
+        report = replace(reading, name=path.name, path=path)
+        repository = RepositoryPaths(report, settings.repo)
+        for file in _read_report(report, repository, notes):
+            if (repository.root, file.path) in files:
+                files[repository.root, file.path].add(file)
+            else:
+                files[repository.root, file.path] = file
+    notes = list(dict.fromkeys(notes))
     if settings.rows == "files":
-        file_rows = (_file_row(file, lines) for file, lines in files.items())
-        return make_table(reading, _FILE_COLUMNS, file_rows, "file", notes)
-    line_rows = (
-        _line_row(file, n, lines[n]) for file, lines in files.items() for n in sorted(lines)
-    )
-    return make_table(reading, _LINE_COLUMNS, line_rows, "line", notes)
+        return make_table(reading, columns, map(_file_row, files.values()), noun, notes)
+    rows = (_line_row(file, number) for file in files.values() for number in sorted(file.lines))
+    return make_table(reading, columns, rows, noun, notes)
 
 
-def _line_row(file: str, number: int, line: LineCoverage) -> Record:
-    return {"file": file, "line": number} | {name: getattr(line, name) for name in line.__slots__}
+def _read_report(
+    reading: Reading, repository: RepositoryPaths, notes: list[str]
+) -> list[FileCoverage]:
+    by_path, roots = parse_report(read_text(reading, notes), reading)
+    files: dict[str, FileCoverage] = {}
+    for written, path in repository.resolve(by_path, notes, roots).items():
+        in_repository = path in repository if repository.files else None
+        file = files.setdefault(path, FileCoverage(path, in_repository))
+        for number, line in by_path[written]:
+            file.lines[number].add(line)
+
+    not_code = 0
+    for path, content in repository.read_files(files):
+        file, source = files[path], [line.strip() for line in content.splitlines()] or [b""]
+        file.lines.pop(0, None)  # Some tools give an empty file a line 0.
+        file.outdated = _is_outdated(file.lines, source)
+        if not file.outdated:
+            for number in [n for n in file.lines if _BLANK_OR_COMMENT.fullmatch(source[n - 1])]:
+                del file.lines[number]
+                not_code += 1
+    if not_code:
+        notes.append(f"left out {counted(not_code, 'blank or comment line')} that it lists")
+    if outdated := [path for path, file in files.items() if file.outdated]:
+        notes.append(f"its lines do not fit the version at HEAD of {listed(outdated)}")
+    return list(files.values())
 
 
-def _file_row(file: str, lines: dict[int, LineCoverage]) -> Record:
-    uncovered = sorted(number for number, line in lines.items() if not line.covered)
+def _is_outdated(numbers: Collection[int], source: Sequence[bytes]) -> bool:
+    """Tells whether the lines that a report lists show that it is of another version of a file.
+
+    The signs are a line past the end, and a blank line at the edge of a run of listed lines. Some
+    tools list every line of a block or of a file, but then the blank ones lie inside a run. A list
+    of every line, blank ones too, that stops before the code does is a further sign.
+    """
+    last = max(numbers, default=0)
+    if last > len(source):
+        return True
+    if len(numbers) == last and not all(source[:last]) and any(source[last:]):
+        return True
+    for number in numbers:
+        neighbours = [n for n in (number - 1, number + 1) if 1 <= n <= len(source)]
+        if not source[number - 1] and any(n not in numbers for n in neighbours):
+            return True
+    return False
+
+
+def _line_row(file: FileCoverage, number: int) -> Record:
+    line = file.lines[number]
+    place = {"file": file.path, "line": number}
+    return place | {name: getattr(line, name) for name in line.__slots__}
+
+
+def _file_row(file: FileCoverage) -> Record:
+    lines = file.lines
+    covered = sorted(number for number, line in lines.items() if line.covered)
+    uncovered = sorted(lines.keys() - covered)
     branches = sum(line.branches for line in lines.values())
     covered_branches = sum(line.covered_branches for line in lines.values())
-    covered = len(lines) - len(uncovered)
     return {
-        "file": file,
+        "file": file.path,
         "coverable": len(lines),
-        "covered": covered,
+        "covered": len(covered),
         "uncovered": len(uncovered),
-        "coverage": covered / len(lines) if lines else None,
+        "coverage": len(covered) / len(lines) if lines else None,
         "branches": branches,
         "covered_branches": covered_branches,
         "branch_coverage": covered_branches / branches if branches else None,
         "uncovered_lines": _as_ranges(uncovered) or None,
+        "covered_lines": _as_ranges(covered) or None,
+        "in_repository": file.in_repository,
+        "outdated": file.outdated,
     }
 
 
@@ -130,77 +165,3 @@ def _as_ranges(numbers: list[int]) -> str:
         first, *rest = (number for _, number in run)
         ranges.append(f"{first}-{rest[-1]}" if rest else str(first))
     return ",".join(ranges)
-
-
-def _count(element: Element, name: str, reading: Reading, default: str | None = None) -> int:
-    text = element.get(name, default) or required(element, name, reading)
-    return parse_count(text, f"`{name}`", line_of(element), reading)
-
-
-def _read_cobertura(root: Element, reading: Reading) -> LinesByPath:
-    by_path: LinesByPath = {}
-    for class_element in root.iter("class"):
-        lines = by_path.setdefault(required(class_element, "filename", reading), [])
-        # The lines under `methods` repeat these.
-        for element in class_element.iterfind("lines/line"):
-            hits = _count(element, "hits", reading)
-            line = LineCoverage(hits > 0, hits)
-            if match := re.search(
-                r"\((\d{1,9})/(\d{1,9})\)", element.get("condition-coverage", "")
-            ):
-                line.covered_branches, line.branches = int(match[1]), int(match[2])
-            lines.append((_count(element, "number", reading), line))
-    return by_path
-
-
-def _read_jacoco(root: Element, reading: Reading) -> LinesByPath:
-    by_path: LinesByPath = {}
-    for package in root.iter("package"):
-        for file in package.iterfind("sourcefile"):
-            path = posixpath.join(package.get("name", ""), required(file, "name", reading))
-            lines = by_path.setdefault(path, [])
-            for element in file.iterfind("line"):
-                instructions, missed, taken = (
-                    _count(element, name, reading, "0") for name in ("ci", "mb", "cb")
-                )
-                line = LineCoverage(instructions > 0, None, missed + taken, taken)
-                lines.append((_count(element, "nr", reading), line))
-    return by_path
-
-
-def _read_lcov(text: str, reading: Reading) -> LinesByPath:
-    by_path: LinesByPath = {}
-    # A file has a record for each test, and a branch is covered if any of them took it.
-    branches: dict[tuple[str, int], dict[str, bool]] = defaultdict(dict)
-    path, place = None, 0
-    for place, record in enumerate(map(str.strip, text.rstrip().split("\n")), 1):
-        kind, colon, value = record.partition(":")
-        if record == "end_of_record":
-            path = None
-        elif not record or record.startswith("#"):
-            continue
-        elif not colon or not kind.isupper():
-            raise reading.fault(f"{quote(record[:40])} is not a record of LCOV", place, _FORMATS)
-        elif kind in ("SF", "KF"):
-            path = value.strip()
-            by_path.setdefault(path, [])
-        elif kind in ("DA", "BRDA"):
-            if not path:
-                raise reading.fault(f"`{kind}` has no `SF` before it to name its file", place)
-            first, _, rest = value.partition(",")
-            number = parse_count(first, "the line number", place, reading)
-            if kind == "DA":
-                hits = parse_count(rest.partition(",")[0], "the number of hits", place, reading)
-                by_path[path].append((number, LineCoverage(hits > 0, hits)))
-            elif not re.match(r"[ef]?U", rest):  # `U` marks a branch as unreachable.
-                branch, _, times = rest.rpartition(",")
-                taken = times != "-" and parse_count(times, "`taken`", place, reading) > 0
-                branches[path, number][branch] = taken or branches[path, number].get(branch, False)
-    if path:
-        help = "check that the tool finished writing it"
-        raise reading.fault("ends without `end_of_record`", place, help)
-    for path, lines in by_path.items():
-        for number, line in lines:
-            outcomes = branches.get((path, number), {})
-            line.branches, line.covered_branches = len(outcomes), sum(outcomes.values())
-    return by_path

@@ -47,7 +47,8 @@ def junit(reading: Reading, settings: RepositoryFileSettings) -> RawTable:
 def coverage(reading: Reading, settings: CoverageSettings) -> RawTable:
     """Reads test coverage from Cobertura XML, JaCoCo XML or LCOV, with a row for each file or line.
 
-    The format is told from the content, and paths become those of the repository.
+    The format is told from the content, and paths become those of the repository. Several reports
+    are merged line by line.
     """
     from reducta.plugins.sources.ci.coverage import read_coverage
 

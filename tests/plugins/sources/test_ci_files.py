@@ -50,7 +50,8 @@ JUNIT = """
 @pytest.fixture
 def repository(bench):
     for file in FILES:
-        bench.write(file, "text\n")
+        bench.write(file, "text\n" * 9)
+    bench.write("index.js", "a()\nb()\n\n// c\n/* d */ d()\n/*\n * e\n */\n*p = 1\n")
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
         subprocess.run(["git", *command], cwd=bench.folder, check=True)
@@ -104,6 +105,49 @@ def test_lcov_merges_the_records_of_tests_and_leaves_dependencies_alone(reposito
     ours, dependency = read(repository, '"lcov.info"')
     assert (ours["file"], ours["coverage"], ours["branch_coverage"]) == ("index.js", 0.5, 1)
     assert dependency["file"] == "C:/ci/node_modules/x/index.js"
+
+
+def lcov(path, hits):
+    records = "".join(f"DA:{line},{count}\n" for line, count in hits.items())
+    return f"SF:{path}\n{records}end_of_record\n"
+
+
+def test_the_reports_of_shards_are_merged_line_by_line(repository):
+    repository.write("a.xml", COBERTURA)
+    repository.write("b.info", lcov("/other/job/src/app/cart.py", {1: 3, 2: 1, 8: 0}))
+    (row,) = read(repository, '"a.xml", "b.info"')
+    assert (row["covered_lines"], row["uncovered_lines"], row["coverage"]) == ("1-2", "3,7-8", 0.4)
+    assert read(repository, '"b.info", "a.xml"') == [row]
+    lines = read(repository, '"a.xml", "b.info"', "rows lines")
+    assert column(lines, "hits") == [5, 1, 0, 0, 0]
+
+
+def test_a_change_to_any_shard_gives_another_report(repository):
+    spec = 'data d from "*.info"\ntable t on d {}'
+    repository.write("a.info", lcov("index.js", {1: 0}))
+    repository.write("b.info", lcov("index.js", {1: 0}))
+    assert column(repository.run(spec, store="store")["t"].tables["rows"], "coverage") == [0]
+    repository.write("b.info", lcov("index.js", {1: 1}))
+    assert column(repository.run(spec, store="store")["t"].tables["rows"], "coverage") == [1]
+    repository.write("b.info", "SF:index.js\nDA:x\n")
+    assert "b.info, line 2" in repository.fault(repository.run, spec)
+
+
+def test_blank_lines_and_comments_are_not_code_even_if_a_report_lists_them(repository):
+    repository.write("lcov.info", lcov("index.js", dict.fromkeys(range(1, 10), 0)))
+    (row,) = read(repository, '"lcov.info"')
+    assert (row["uncovered_lines"], row["outdated"]) == ("1-2,5,9", False)
+
+
+@pytest.mark.parametrize(
+    ("lines", "outdated"),
+    [([1, 2, 5, 9], False), ([1, 2, 10], True), ([2, 3, 9], True), ([1, 2, 3, 4], True)],
+)
+def test_a_report_of_another_version_is_recognised(repository, lines, outdated):
+    repository.write("lcov.info", lcov("index.js", dict.fromkeys(lines, 1)) + lcov("x.c", {1: 1}))
+    rows = read(repository, '"lcov.info"')
+    assert column(rows, "outdated") == [outdated, None]
+    assert column(rows, "in_repository") == [True, False]
 
 
 def test_junit_gives_each_case_its_status_and_file(repository):
