@@ -1,0 +1,1 @@
+"""The analysis `untested`, which looks up files or changed lines in a coverage report."""
