@@ -14,7 +14,7 @@ from reducta.core.schema.vocabulary import Noun
 from reducta.core.wording import percent
 
 TestedOn = Literal["rows", "releases", "snapshots", "projects"]
-"""What a validation kept from the model: some rows, later releases or snapshots, or other projects."""
+"""What a validation kept from the model: rows, later releases or snapshots, or other projects."""
 
 RANKING_RECORD = {
     "top_tenth": replace(HIGHER, label="faulty found in its top tenth"),

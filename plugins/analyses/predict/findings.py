@@ -77,7 +77,8 @@ def _riskiest(ranked: Sequence[Row], ids: Sequence[str], noun: Noun) -> Iterator
     if len(ranked) > 1:
         rows = {"predictions": [{"row": row["row"]} for row in first[:MAX_NAMED]]}
         yield Finding(text, "answer", figures={"score": first[0]["score"]}, rows=rows)
-    text = f"In all, {flagged:,} of {total} {'is' if flagged == 1 else 'are'} flagged as at risk."
+    verb = "is" if 1 in (flagged, len(ranked)) else "are"
+    text = f"In all, {flagged:,} of {total} {verb} flagged as at risk."
     figures = {"flagged": flagged, "rows": len(ranked)}
     yield Finding(text, "answer", figures=figures, rows={"predictions": [{"predicted": 1}]})
 

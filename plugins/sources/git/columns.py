@@ -159,10 +159,12 @@ def labels_of(settings: GitSettings) -> dict[str, str]:
     Args:
         settings: The settings of the source.
     """
-    recently = f"in the last {_PERIODS.get(settings.window, f'{settings.window:,} days')}"
+    period = _PERIODS.get(settings.window, f"{settings.window:,} days")
+    recently = f"in the last {period}"
     if settings.rows == "files":
         counts = ("commits", "fixes", "authors")
-        return _FILE_LABELS | {f"recent_{name}": f"{name} {recently}" for name in counts}
+        recent = {f"recent_{name}": f"{name} {recently}" for name in counts}
+        return _FILE_LABELS | recent | {"faults": f"fixes in the next {period}"}
     if settings.rows == "commits":
         return _COMMIT_LABELS | {"recent_fixes": f"fixes to its files {recently}"}
     if settings.rows == "changes":

@@ -5,21 +5,20 @@ import shutil
 import pytest
 
 import reducta
-from reducta.plugins.sources.git.settings import FIXES
 from tests.plugins.sources.git.building import DAY, START, Repo, lines
 from tests.support import EXAMPLES, ROOT, by, column, needs
 
 FRAGILE = {f"src/m{number}.py" for number in range(0, 30, 5)}
 
 
-def stream():
+def stream(fragility=0.9, fix_share=0.3):
     """Five releases, in which six files of all sizes draw most of the fixes."""
     chance = random.Random(1)
     texts = {f"src/m{n}.py": lines(chance.randrange(20, 200), f"# {n}") for n in range(30)}
     texts["CHANGES.txt"] = ""
     for day in range(0, 1001, 4):
-        fix = chance.random() < 0.3
-        pool = sorted(FRAGILE if fix and chance.random() < 0.9 else texts)
+        fix = chance.random() < fix_share
+        pool = sorted(FRAGILE if fix and chance.random() < fragility else texts)
         message = f"SHOP-{day}: {'fix' if fix else 'extend'}"
         yield f"commit refs/heads/main\ncommitter A <a@example.com> {START + day * DAY} +0000\n"
         yield f"data {len(message)}\n{message}\n"
@@ -30,22 +29,93 @@ def stream():
             yield f"reset refs/tags/v1.{day // 200}\nfrom refs/heads/main\n"
 
 
-@pytest.fixture
-def shop(bench):
+def make_shop(bench, **habits):
     needs("git", shutil.which("git"))
     repo = Repo(bench.folder / "shop", bench)
-    repo.git("fast-import", "--quiet", input="".join(stream()).encode())
+    repo.git("fast-import", "--quiet", input="".join(stream(**habits)).encode())
     repo.git("reset", "-q", "--hard")
     return repo
 
 
-def test_the_recipe_finds_the_fragile_files_when_head_is_the_last_tag(shop, monkeypatch):
+@pytest.fixture
+def shop(bench):
+    return make_shop(bench)
+
+
+def run(**params):
+    return reducta.run("std:release-risk", params={"repo": "shop", **params}, store=None)
+
+
+def said(report, importance):
+    return [f.text for f in report["risk"].finding_details if f.importance == importance]
+
+
+def test_with_no_setting_the_recipe_takes_snapshots_and_gives_chances(shop):
+    shop.git("tag", "-d", *shop.git("tag").split())
+    report = run()
+    assert all(re.fullmatch(r"\d{4}-\d\d-\d\d", p.release) for p in report.data["history"].parts)
+    assert set(column(report["risk"].tables["highest"][:6], "file")) == FRAGILE
+    meaning = "The risk of a file is its chance of one or more fixes in the next six months."
+    assert meaning in said(report, "answer")
+    (trust,) = said(report, "trust")
+    assert trust.startswith("Tried at earlier dates, the top tenth")
+    assert "best of several" not in trust
+    assert re.search(r"src/m\d+\.py +\d\d% ", reducta.render(report, "terminal"))
+
+
+@pytest.mark.parametrize("days", [0, 100, 200])
+def test_a_young_repository_is_ranked_by_the_prior_and_is_told_so(shop, days):
+    shop.git("reset", "-q", "--hard", f"HEAD~{(1000 - days) // 4}")
+    report = run(gate="error")
+    assert report.passed
+    assert report["forwards"].findings[0].startswith("No technique could be tested: ")
+    assert not said(report, "alert")
+    assert said(report, "answer")[0].startswith("The riskiest of the 30 files are")
+    assert re.search(r"rests on a model learned from \d+ public rep", said(report, "trust")[0])
+    assert all(0 < row["score"] < 1 for row in report["risk"].tables["predictions"])
+
+
+def test_a_repository_with_no_fix_is_ranked_and_is_told_so(bench):
+    make_shop(bench, fix_share=0)
+    report = run()
+    assert "has no faulty files" in said(report, "trust")[0]
+    assert len(report["risk"].tables["predictions"]) == 30
+
+
+def test_fixes_that_fall_at_random_name_no_file(bench):
+    make_shop(bench, fragility=0)
+    report = run()
+    assert "no better than chance" in said(report, "alert")[0]
+    assert not said(report, "answer")
+
+
+def test_a_young_repository_is_refused_by_a_ranker_that_must_learn(shop):
+    shop.git("reset", "-q", "--hard", "HEAD~240")
+    with pytest.raises(reducta.ReductaError, match="no technique of `forwards` has a score"):
+        run(ranker="auto")
+
+
+def test_the_model_of_a_young_repository_is_stored_and_scores_alike(shop, bench):
+    shop.git("reset", "-q", "--hard", "HEAD~240")
+    report = run()
+    bench.write("model.json", reducta.render(report, "json"))
+    again = bench.run("""
+    data today from git("shop", every: 180, new: "HEAD", include: ["code"], complexity: false)
+    predict risk on today { from "model.json" }
+    """)
+    scores = column(report["risk"].tables["predictions"], "score")
+    assert column(again["risk"].tables["predictions"], "score") == pytest.approx(scores)
+    assert said(again, "trust") == said(report, "trust")
+
+
+@pytest.mark.parametrize("ranker", ["pretrained", "auto"])
+def test_the_recipe_finds_the_fragile_files_when_head_is_the_last_tag(shop, monkeypatch, ranker):
     monkeypatch.chdir(shop.path)
-    report = reducta.run("std:release-risk", store=None)
+    report = run(repo=".", releases="*", ranker=ranker)
     assert report.passed
     assert not report.warnings
     auc = {row["technique"]: row["auc"] for row in report["forwards"].tables["overall"]}
-    assert auc["auto"] > auc["size_only"]
+    assert auc[ranker] > auc["size_only"]
     highest = report["risk"].tables["highest"][:6]
     assert set(column(highest, "file")) == FRAGILE
     assert all(re.search(r"fix|commit", row["reason"]) for row in highest)
@@ -86,10 +156,6 @@ def test_neither_the_file_nor_touched_is_an_attribute(shop, bench):
     assert {"file", "touched", "faults"}.isdisjoint(column(tables["screen"], "attribute"))
     assert "earlier_fixes" in column(tables["screen"], "attribute")
     assert "src/m0.py" in column(tables["predictions"], "file")
-
-
-def test_the_recipe_has_the_words_of_the_source():
-    assert f'param fixes = "{FIXES}"' in (ROOT / "reducta/recipes/release-risk.reducta").read_text()
 
 
 def test_each_spec_in_the_manual_runs(shop, bench):
