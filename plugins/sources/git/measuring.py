@@ -80,7 +80,7 @@ class FileMeasurer:
         old, new = period.old.commit, period.new.commit
         earlier, tree = self.tree(old.id).files, self.tree(new.id)
         period.left_out.update(tree.others)
-        path_filter.read_attributes(self.repository, tree.files, tree.files)
+        path_filter.read_layout(self.repository, tree.files, tree.files)
         by_file = {old.file(path): blob for path, blob in earlier.items()}
         living = set(map(new.file, tree.files))
         for path, blob in tree.files.items():

@@ -108,7 +108,7 @@ class _Miner:
         commits = self._history(with_files=False)
         changes = mainline.read_changes(self.repository, commits, tip, self.cache.diffs, pending)
         paths = {file.path for change in changes for file in change.files}
-        self.path_filter.read_attributes(
+        self.path_filter.read_layout(
             self.repository, read_tree(self.repository, tip).files, sorted(paths)
         )
         for change in changes:

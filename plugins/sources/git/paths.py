@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import translate
+from functools import lru_cache
 
 from reducta.plugins.sources.git.repository import Repository, decode_name
 
@@ -16,32 +17,67 @@ _CODE = (
 )
 _GROUPS = {
     "code": " ".join(f"*.{ending}" for ending in _CODE.split()),
-    "vendored": "vendor/ vendored/ _vendor/ third_party/ third-party/ thirdparty/ 3rdparty/ "
-    "node_modules/ bower_components/ site-packages/ Pods/ /deps/ /external/ /extern/",
-    "generated": "generated/ __generated__/ /dist/ *.generated.* *_generated.* *.min.js *.min.css "
-    "*.map *_pb2.py *_pb2_grpc.py *.pb.go *.pb.cc *.pb.h *.g.dart *.[Dd]esigner.cs *.lock "
-    "package-lock.json pnpm-lock.yaml go.sum",
-    "tests": "[Tt]est/ [Tt]ests/ *.Tests/ __tests__/ testsuite/ testdata/ /testing/ test_* "
-    "test-* *_test.* *_tests.* *_unittest.* *.test.* *.spec.* *_spec.rb *[a-z0-9]Test.* "
-    "*[a-z0-9]Tests.* test.* tests.* conftest.py *.test-d.* tests-*/ *-tests/ *_tests/ "
-    "*[a-z]Test/ *[a-z]Tests/ __tests_*/ e2e/ cypress/ spec/*.rb fixtures/ "
-    "*/spec/*.rb test-*/ "
-    "[Ff]ixture/ __fixtures__/ *-fixtures/ testFixtures/ __mocks__/ __snapshots__/ playground/ "
-    "playgrounds/ bench/ benches/ benchmark/ benchmarks/",
-    "documentation": "doc/ docs/ Documentation/ examples/ samples/ /example/ /demo/ /demos/ "
-    "template-*/ *.md *.rst *.adoc",
+    "vendored": """
+        vendor/ vendored/ _vendor/ _vendored/ third[-_]party/ [Tt]hird[Pp]arty/ 3rdparty/
+        3rd[-_]party/ node_modules/ bower_components/ site-packages/ Pods/ Carthage/ .yarn/
+        bundled/ /deps/ /external/ /externals/ /extern/ **/wwwroot/lib/ jquery-[0-9]*.js
+    """,
+    "generated": """
+        generated/ __generated__/ /dist/ */dist/*.js /priv/static/ *.generated.* *_generated.*
+        *.gen.go *.gen.ts *_amalgamated.* *.min.js *.min.css *.bundle.js *.map *_pb2.py
+        *.pb.go *.pb.cc *.pb.h *.g.dart *.g.cs *.[Dd]esigner.cs /db/*schema.rb /db/structure.sql
+        *_pb2_grpc.py *.lock package-lock.json pnpm-lock.yaml go.sum
+    """,
+    "tests": """
+        [Tt]est/ [Tt]ests/ *[a-z.]Test/ *[a-z.]Tests/ *.Tests.*/ *.Specs/ *TestApp/ __tests__/
+        __tests_*/ test-*/ tests[-_]*/ *[-_]tests/ unittests/ testsuite/ /testing/ /integration/
+        integration[-_]test/ e2e/ cypress/ /t/ /src/it/ */src/it/
+        test_* test-* *[-_]test.* *_tests.* *_unittest.* *.test.* *.test-d.* *.spec.* *.cy.*
+        *[a-z0-9]Test.* *[a-z0-9]Tests.* test.* tests.* conftest.py *_spec.rb *_spec.lua
+        spec/*.rb */spec/*.rb spec/*.js spec/*.cr *.feature /features/support/ step_definitions*
+        testdata/ test_data/ [Ff]ixture/ [Ff]ixtures/ _fixture/ *[-_]fixtures/ __fixtures__/
+        testFixtures/ mocks/ __mocks__/ __snapshots__/ testutil/ testutils/ test_utils/
+        *-test-utils/ *-testing-support/ playground/ playgrounds/ *-playground/
+        bench/ benches/ *[-_]bench/ [Bb]enchmark/ [Bb]enchmarks/ *.Benchmarks/ __benchmarks__/
+        benchsuite/ jmh/ /profiling/ *.bench.* /fuzz/ /fuzzing/ fuzz_targets/ *_fuzz.go *_fuzzer.*
+    """,
+    "documentation": """
+        doc/ [Dd]ocs/ Documentation/ /guides/ /man/ /site/ /website/ [Ee]xamples/ *[-_]examples/
+        /example/ *Example/ [Ss]amples/ *-samples/ /[Ss]ample/ /[Dd]emo/ /demos/
+        **/create-*/template*/ *.stories.* *.md *.rst *.adoc
+    """,
+    "tooling": """
+        .* .*/ /scripts/ /script/ /tools/scripts/ /packages/*/scripts/ /ci/ /hack/ /cmake/ /CMake/
+        /build/*.js /build/*.sh /build/*.cs /[Bb]uild*.sh /[Bb]uild*.ps1 autogen.sh
+        *.config.[jt]s *.config.[cm][jt]s *.config.*.[jt]s *.conf.js *.conf.cjs vitest.*
+        jest.setup.* [Gg]ulpfile.* Gruntfile.* /setup.py noxfile.py conanfile.py versioneer.py
+        *.gradle.kts buildSrc/ build-logic/ build-support/ /project/*.scala project.clj build.rs
+        xtask/ magefile.go mix.exs Package.swift Package@*.swift build.zig
+    """,
 }
 _CODE_ENDINGS = frozenset(_CODE.lower().split())
 _DOCUMENT = re.compile(
     r".*\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc|pod)"
-    r"|(.*/)?(readme|changelog|changes|history|news|license|licence|copying|notice|authors"
-    r"|contributors|thanks|release[-_]notes)(\.txt)?",
+    r"|(.*/)?(readme|changelog(-[\d.]+)?|changes|history|news|(un)?licen[cs]e([-_]\w+)?|copying"
+    r"|notice|authors|contributors|maintainers|thanks|release[-_]notes)(\.txt)?",
     re.IGNORECASE,
 )
 _CONFIGURATION = re.compile(
-    r"(.*/)?\..*|.*\.(cfg|cmake|csproj|gemspec|gradle|ini|json|mod|properties|props|sln|toml|txt"
-    r"|xml|ya?ml)|(.*/)?(Dockerfile|Gemfile|Makefile|Rakefile)"
+    r".*\.(ac|am|bazel|bzl|cff|cfg|cmake|config|csproj|dist|gemspec|gradle|ini|json|m4|mk|mod|neon"
+    r"|nix|pbxproj|pc\.in|podspec|properties|props|sbt|slnx?|targets|toml|txt|xml|ya?ml)"
+    r"|(.*/)?((Docker|Doxy|Earth|Gem|Make|Rake|just)file|MANIFEST\.in|meson\.build"
+    r"|(gradlew|mvnw)(\.\w+)?)"
 )
+_TEXT_DOCUMENT = re.compile(r"(?!.*(requirements|CMakeLists)).*\.txt")
+# A build ships all that lies below these folders, so `org/acme/test/` is a package there.
+_SHIPPED = re.compile(
+    r"/src/(main|\w+Main)/(java|kotlin|scala|groovy)/|/lib/(?=.*(?<!_spec|_test)\.(rb|ex|dart)$)"
+    r"|/include/(?=.*\.h(pp)?$)"
+)
+_FEATURE = re.compile(r"(/src/.+)/(benchmark|playground)s?(?=/)")
+_SOURCES = re.compile(r"/(src|lib)/")
+_POSSIBLE_PRODUCTS = (b"scripts/", b"script/", b"site/", b"website/", b"integration/")
+"""Such a folder is the product itself if it holds most of the source files."""
 _LINGUIST = {"linguist-vendored": "vendored", "linguist-generated": "generated"}
 
 
@@ -73,31 +109,35 @@ class PathFilter:
     """
 
     def __init__(self, include: Sequence[str], exclude: Sequence[str]) -> None:
-        self._included = _Patterns(include) if any(include) else None
-        self._excluded = {
-            name if name in _GROUPS else f"`{name}`": _Patterns([name]) for name in exclude if name
-        }
-        self._groups = {name: _Patterns([name]) for name in _GROUPS}
+        self._included = [name for name in include if name]
+        self._excluded = [name for name in exclude if name]
         self._known: dict[str, str | None] = {}
         self._kinds: dict[bytes, str] = {}
         self._declared: dict[tuple[str, str], bool] = {}
+        self._product_folder = ""
 
-    def read_attributes(
+    def read_layout(
         self, repository: Repository, files: Mapping[bytes, str], paths: Iterable[bytes]
     ) -> None:
-        """Lets `.gitattributes` say which files are, or are not, vendored and generated.
+        """Learns where a commit keeps its code, and what its `.gitattributes` declares.
 
         Args:
             repository: The repository.
-            files: The blob of each file of the commit whose attributes count.
+            files: The blob of each file of the commit.
             paths: The paths that will be asked about.
         """
         declared = {
-            (f"/{decode_name(path)}", _LINGUIST[name]): is_on
+            (decode_name(path), _LINGUIST[name]): is_on
             for path, name, is_on in repository.attributes(files, paths, list(_LINGUIST))
         }
-        if declared != self._declared:
-            self._declared, self._known, self._kinds = declared, {}, {}
+        sources = list(filter(is_source_file, files))
+        product_folder = ""
+        for folder in _POSSIBLE_PRODUCTS:
+            if 2 * sum(path.startswith(folder) for path in sources) > len(sources):
+                product_folder = folder.decode()
+        if (declared, product_folder) != (self._declared, self._product_folder):
+            self._declared, self._product_folder = declared, product_folder
+            self._known, self._kinds = {}, {}
 
     def kind(self, path: bytes) -> str:
         """Returns what a file is, such as `code`, `test` or `documentation`.
@@ -112,17 +152,19 @@ class PathFilter:
     def _find_kind(self, path: bytes) -> str:
         name = decode_name(path)
         for group in ("vendored", "generated"):
-            if self._declared.get((f"/{name}", group), self._groups[group](f"/{name}")):
+            if self._matches(name, group):
                 return group
         if _DOCUMENT.fullmatch(name):
             return "documentation"
-        if self._groups["tests"](f"/{name}"):
+        if self._matches(name, "tests"):
             return "test"
-        if self._groups["documentation"](f"/{name}"):
+        if self._matches(name, "documentation"):
             return "documentation"
-        if not self.reason_to_skip(name) and (self._included or is_source_file(path)):
+        is_code = self._included or self._matches(name, "code")
+        if is_code and not self.reason_to_skip(name):
             return "code"
-        return "configuration" if _CONFIGURATION.fullmatch(name) else "other"
+        is_configuration = _CONFIGURATION.fullmatch(name) or self._matches(name, "tooling")
+        return "configuration" if is_configuration else "other"
 
     def is_product(self, path: bytes) -> bool:
         """Tells whether a file is part of the product, as its code and its templates are.
@@ -133,12 +175,15 @@ class PathFilter:
         return self.kind(path) in ("code", "other") and not self.reason_to_skip(decode_name(path))
 
     def is_document(self, path: bytes) -> bool:
-        """Tells whether a file is documentation, and not a program that lies among it.
+        """Tells whether a file is documentation, and not a program or its settings among it.
 
         Args:
             path: The file's path from the root of the repository.
         """
-        return self.kind(path) == "documentation" and not is_source_file(path)
+        if self.kind(path) != "documentation" or is_source_file(path):
+            return False
+        name = decode_name(path)
+        return bool(_TEXT_DOCUMENT.fullmatch(name) or not _CONFIGURATION.fullmatch(name))
 
     def reason_to_skip(self, path: str) -> str | None:
         """Returns why a file is left out, or None if it is kept.
@@ -147,15 +192,35 @@ class PathFilter:
             path: The file's path from the root of the repository.
         """
         if path not in self._known:
-            self._known[path] = next(self._reasons(f"/{path}"), None)
+            self._known[path] = next(self._reasons(path), None)
         return self._known[path]
 
     def _reasons(self, path: str) -> Iterator[str]:
-        for name, pattern in self._excluded.items():
-            if self._declared.get((path, name), pattern(path)):
-                yield name
-        if self._included and not self._included(path):
+        for name in self._excluded:
+            if self._matches(path, name):
+                yield name if name in _GROUPS else f"`{name}`"
+        if self._included and not any(self._matches(path, name) for name in self._included):
             yield "not included"
+
+    def _matches(self, path: str, name: str) -> bool:
+        """Tells whether a path is in a group, or matches a user's pattern."""
+        if name not in _GROUPS:
+            return _patterns(name).match(f"/{path}")
+        if (path, name) in self._declared:
+            return self._declared[path, name]
+        return _is_in_group(f"/{path.removeprefix(self._product_folder)}", name)
+
+
+def _is_in_group(path: str, group: str) -> bool:
+    """Matches a path to a group, without the part of it that names the product's own modules."""
+    if group == "code":
+        return _patterns(group).match(path) and not _is_in_group(path, "tooling")
+    if group == "tooling" and (sources := _SOURCES.search(path)):
+        path = path[: sources.end()]
+    elif group in ("tests", "documentation") and not _DOCUMENT.fullmatch(path):
+        shipped = _SHIPPED.search(path)
+        path = path[: shipped.end()] if shipped else _FEATURE.sub(r"\1", path)
+    return _patterns(group).match(path)
 
 
 class _Patterns:
@@ -165,9 +230,9 @@ class _Patterns:
     folder, and any other path is matched from the root.
     """
 
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, name: str) -> None:
         files, folders, paths = [], [], []
-        for pattern in (p for name in names for p in _GROUPS.get(name, "").split() or [name]):
+        for pattern in _GROUPS[name].split() if name in _GROUPS else [name]:
             bare = pattern.rstrip("/")
             if "/" in bare:
                 whole = f"/{bare.removeprefix('./').lstrip('/')}".replace("/**/", "/*")
@@ -176,9 +241,13 @@ class _Patterns:
                 folders += [bare] if bare != pattern or not re.search(r"[*?[]", bare) else []
                 files += [bare] if bare == pattern else []
         patterns = ("|".join(map(translate, group)) or "(?!)" for group in (files, folders, paths))
-        self._file, self._folder, self._path = map(re.compile, patterns)
+        self._file, folder, self._path = (re.compile(pattern).match for pattern in patterns)
+        self._folder = lru_cache(maxsize=4096)(folder)
 
-    def __call__(self, path: str) -> bool:
+    def match(self, path: str) -> bool:
+        """Tells whether a path, with a `/` before it, matches."""
         *folders, name = path.split("/")[1:]
-        in_folder = any(map(self._folder.match, folders))
-        return bool(in_folder or self._file.match(name) or self._path.match(path))
+        return bool(any(map(self._folder, folders)) or self._file(name) or self._path(path))
+
+
+_patterns = lru_cache(maxsize=256)(_Patterns)

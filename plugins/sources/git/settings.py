@@ -82,12 +82,14 @@ class GitSettings(api.Settings):
         50, description="A commit that edits more files than this is not counted as a fix."
     )
     include: list[str] = Field(
-        [], description="Keep only the files that match these patterns. `code` means source files."
+        [],
+        description="Keep only the files that match these patterns. `code` means source files, "
+        "apart from `tooling` such as build scripts.",
     )
     exclude: list[str] = Field(
         ["vendored", "generated", "tests"],
         description="Patterns of paths to leave out, and any of the groups `vendored`, "
-        "`generated`, `tests` and `documentation`.",
+        "`generated`, `tests`, `documentation` and `tooling`.",
     )
     complexity: bool = Field(
         True, description="Whether to measure complexity, in files of up to 250 kB."
