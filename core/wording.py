@@ -15,14 +15,17 @@ def counted(count: float, singular: str, plural: str | None = None) -> str:
     return f"{figure(count)} {singular if count == 1 else plural or singular + 's'}"
 
 
-def percent(share: float | None) -> str:
+def percent(share: float | None, whole: bool = False) -> str:
     """Writes a share as in `91.5%`. Only 1 is written `100%`, and only 0 is written `0%`.
 
     Args:
         share: A fraction, or None if it is undefined.
+        whole: Whether to round to a whole percentage, except near either end.
     """
     if share is None:
         return "undefined"
+    if whole and 0.01 <= share <= 0.99:
+        share = round(share, 2)
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "under 0.1%" if share < 0.5 else "over 99.9%"
     return f"{100 * share:.1f}".removesuffix(".0") + "%"

@@ -71,8 +71,7 @@ class Excerpt:
         """
         value = row[column.name]
         if column.name in self.percentages and value is not None:
-            # Near either end, a whole percentage would claim certainty.
-            return percent(round(value, 2) if 0.01 <= value <= 0.99 else value)
+            return percent(value, whole=True)
         if isinstance(value, float) and abs(value) < 1:
             return figure(value, 3)
         return cells.format_value(value)

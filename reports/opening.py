@@ -25,6 +25,10 @@ MAX_AFTER_AGENDA = 8
 MAX_ALERTS = 2
 MAX_OTHERS = 2
 """The lead leaves this many of the sentences to other analyses, if they have something to say."""
+FEWEST_QUESTIONS = 3
+"""If so many analyses have an answer and a heading of their own, each speaks under its heading."""
+LINES_PER_QUESTION = 24
+"""The terminal and Markdown then give each of them this many lines."""
 
 AFTER_AGENDA_TITLE = "Also worth knowing"
 FOLD_TITLE = "How this was checked"
@@ -102,6 +106,7 @@ class Opening:
         further: The other analyses that the spec gives a heading, and the tables that it lists.
         basis: A sentence on the data, for where no analysis says how far to trust the answer.
         is_agenda: Whether the answer is an agenda, in which analyses with one heading take turns.
+        questions: How many questions it answers, if each answer stands alone under its heading.
     """
 
     gates: Sequence[UnmetGate]
@@ -109,6 +114,15 @@ class Opening:
     further: Sequence[Answer] = ()
     basis: str = ""
     is_agenda: bool = False
+    questions: int = 0
+
+    def max_lines(self, usual: int) -> int:
+        """Returns how many lines of text it may take, which is more for several questions.
+
+        Args:
+            usual: The lines that a format gives to a report with one answer.
+        """
+        return max(usual, LINES_PER_QUESTION * self.questions)
 
 
 def opening_of(report: Report) -> Opening:
@@ -130,10 +144,14 @@ def opening_of(report: Report) -> Opening:
     leads = [name for name in shown if report[name].heading == heading] if heading else [lead]
     others = [name for name in shown if name not in leads]
     is_agenda = len(leads) > 1
+    questions = [name for name in shown if report[name].heading and report[name].findings]
+    if is_agenda or len(questions) < FEWEST_QUESTIONS or lead not in questions:
+        questions = []
     if is_agenda:
         answer, further = _agenda(report, leads)
     else:
-        answer, further = _answer(report, lead, _opening_statements(report, lead, others)), []
+        joining = [name for name in others if name not in questions]
+        answer, further = _answer(report, lead, _opening_statements(report, lead, joining)), []
     said = {statement.text for statement in answer.statements}
     for name in (name for name in others if _has_own_section(report, name, lead)):
         # An alert is said again, so that it stays beside the table that it warns of.
@@ -141,7 +159,7 @@ def opening_of(report: Report) -> Opening:
         section = _answer(report, name, _within(unsaid, MAX_SENTENCES), answer.trust)
         if section.statements or section.excerpt or section.chart or not report[name].findings:
             further.append(section)
-    return Opening(gates, answer, further, _basis(report), is_agenda)
+    return Opening(gates, answer, further, _basis(report), is_agenda, len(questions))
 
 
 def count_sentences(text: str) -> int:

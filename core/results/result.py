@@ -166,9 +166,11 @@ class Chart(BaseModel):
     In a `heatmap` each series is a row, `y` gives the colours, and `x` the numbers in the cells.
     In `boxes`, `y` is the quartiles between two whiskers, coloured by `group`. In `ranks`
     it is one mean rank, and a bar joins those that are within `reach` of each other.
+    `tiles` is a treemap: the `labels` are paths, and its one series has their areas in `x` and
+    their colours in `y`.
     """
 
-    kind: Literal["bars", "intervals", "lines", "heatmap", "boxes", "ranks"]
+    kind: Literal["bars", "intervals", "lines", "heatmap", "boxes", "ranks", "tiles"]
     title: str
     series: list[Series]
     labels: list[str] = []

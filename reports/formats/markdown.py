@@ -52,13 +52,14 @@ def render(report: Report, full: bool = False) -> str:
         full: Whether every finding and main table follows, as far as `MAX_BYTES` allows.
     """
     opening = opening_of(report)
+    room = opening.max_lines(MAX_LINES) - _END_LINES
     for rows, gates, further in _ROOMS:
-        lines = list(_opening(report, opening, rows, gates, further))
-        if len(lines) <= MAX_LINES - _END_LINES:
+        lines = list(_opening(report, opening, rows, gates, max(further, opening.questions)))
+        if len(lines) <= room:
             break
     if full:
         return _comment(report, chain(lines, _details(report)))
-    return _comment(report, [*lines, *_fold(report, opening, MAX_LINES - _END_LINES - len(lines))])
+    return _comment(report, [*lines, *_fold(report, opening, room - len(lines))])
 
 
 def render_table(report: Report) -> str:

@@ -66,11 +66,13 @@ def render(report: Report, full: bool = False, width: int = WIDTH, colour: bool 
     if full:
         return _joined([*writer.opening(opening, _ROOMS[1]), *writer.details(), *writer.verdict()])
     end = [*writer.fold(), *writer.verdict()]
-    for room in _ROOMS:
+    max_lines = opening.max_lines(MAX_LINES)
+    # With several questions, no one table may take the room of the others.
+    for room in _ROOMS[1:] if opening.questions else _ROOMS:
         lines = list(writer.opening(opening, room))
-        if len(lines) + len(end) <= MAX_LINES:
+        if len(lines) + len(end) <= max_lines:
             break
-    return _joined([*lines[: MAX_LINES - len(end)], *end])
+    return _joined([*lines[: max_lines - len(end)], *end])
 
 
 def render_table(report: Report, width: int = WIDTH, colour: bool = False) -> str:
@@ -201,12 +203,18 @@ class _Writer:
                 yield from (*self._excerpt(gate.excerpt, room.minor_rows, room), "")
         if others := [cells.truncate(gate.title, 40) for gate in opening.gates[room.gates :]]:
             yield from self.bullets([f"Also not met: {listed(others, 8)}."], "!", "bold red")
+        if opening.questions:
+            yield from ("", *self._title(answer))
         yield from self._statements(answer, room)
         for gate in warned:
             yield from self._gate(gate, room)
         if answer.excerpt and not opening.is_agenda:
-            yield from ("", *self._title(answer), *self._excerpt(answer.excerpt, room.rows, room))
-        if answer.trust or opening.basis:
+            if not opening.questions:
+                yield from ("", *self._title(answer))
+            yield from self._excerpt(answer.excerpt, room.rows, room)
+        if opening.questions:
+            yield from self._trust(answer)
+        elif answer.trust or opening.basis:
             trust = f"{TRUST_TITLE}: {answer.trust}" if answer.trust else opening.basis
             yield from ("", *self.text.paragraph(cells.truncate(trust, room.characters)))
         for gate in warned:
@@ -217,10 +225,13 @@ class _Writer:
             yield from ("", *self._title(section), *self._statements(section, room))
             if section.excerpt:
                 yield from self._excerpt(section.excerpt, room.minor_rows, room)
-            if section.trust:
-                yield from self.text.paragraph(f"{TRUST_TITLE}: {section.trust}", mark="  ")
+            yield from self._trust(section)
         if others := [cells.truncate(s.title, 40) for s in opening.further[room.further :]]:
             yield from ("", *self.text.paragraph(f"Also in this report: {listed(others, 6)}."))
+
+    def _trust(self, answer: Answer) -> Iterator[str]:
+        if answer.trust:
+            yield from self.text.paragraph(f"{TRUST_TITLE}: {answer.trust}", mark="  ")
 
     def _gate(self, gate: UnmetGate, room: _Room) -> Iterator[str]:
         sentences = [cells.truncate(s, room.characters) for s in gate.sentences[: room.gates]]

@@ -10,8 +10,9 @@ from scipy import sparse
 
 from reducta.core import api
 from reducta.core.api import Data, Row, sql
-from reducta.plugins.analyses.coupling.findings import describe
+from reducta.plugins.analyses.coupling.findings import describe, is_about_files
 from reducta.plugins.analyses.coupling.pairs import Array, PairCounts, assign_strata, count_pairs
+from reducta.plugins.analyses.coupling.routine import is_routine
 from reducta.plugins.analyses.coupling.settings import CouplingSettings
 
 MIN_ROWS = 200
@@ -19,6 +20,8 @@ MIN_ROWS = 200
 MAX_ROWS = 10_000
 MAX_OCCURRENCES = 50_000_000
 """The most pairs within groups that are counted, which keeps the counts within about 2 GB."""
+FEWEST_RECENT, LEAST_CONFIDENCE = 2, 0.5
+"""A notable pair shares so many recent groups, and this share of its rarer item's."""
 
 
 def analyse(data: Data, settings: CouplingSettings) -> api.Result:
@@ -43,15 +46,20 @@ def analyse(data: Data, settings: CouplingSettings) -> api.Result:
         "coupled_pairs": coupled,
     }
     limit = min(max(coupled, MIN_ROWS), MAX_ROWS)
-    rows = _pair_rows(pairs, members, items, limit, settings.significance)
+    recent, time = members, settings.optional_terms(data.columns).get("time")
+    if times is not None and time and time.type is api.Type.DATE:
+        start = np.nanmax(times, initial=-np.inf) - settings.recent * 86_400
+        recent = members[np.flatnonzero(times >= start)]
+    rows = _pair_rows(pairs, members, recent, items, limit, settings)
     notes = []
     if pairs.p.size > limit:
         notes.append(f"`pairs` lists the strongest {limit:,} of {pairs.p.size:,} pairs.")
     highlight = api.Highlight(
         table="pairs",
-        columns=["a", "b", "together", "confidence"],
-        where={"beyond_chance": True},
-        percentages=["confidence"],
+        columns=["pair", "recent_together", "recent_confidence"],
+        where={"notable": True},
+        order=["-recent_together"],
+        percentages=["recent_confidence"],
         title="Pairs that go together",
     )
     return api.Result(
@@ -100,12 +108,24 @@ def _read_groups(data: Data, settings: CouplingSettings) -> tuple[Any, Array, Ar
 
 
 def _pair_rows(
-    pairs: PairCounts, members: Any, items: Array, limit: int, significance: float
+    pairs: PairCounts,
+    members: Any,
+    recent: Any,
+    items: Array,
+    limit: int,
+    settings: CouplingSettings,
 ) -> list[Row]:
-    counts = members.sum(axis=0)
+    """Returns the rows of the strongest pairs. `recent` holds the recent rows of `members`."""
+    counts, recent_counts = members.sum(axis=0), recent.sum(axis=0)
+    recently_shared = (recent.T @ recent).tocsr()
     rows: list[Row] = []
     for index in np.lexsort((pairs.second, pairs.first, -pairs.together, pairs.p))[:limit]:
         first, second, together = pairs.first[index], pairs.second[index], pairs.together[index]
+        lately = int(recently_shared[first, second])
+        share = float(lately / recent_counts[first]) if recent_counts[first] else None
+        holds = lately >= max(FEWEST_RECENT, LEAST_CONFIDENCE * recent_counts[first])
+        beyond_chance = bool(pairs.p_adjusted[index] <= settings.significance)
+        routine = is_about_files(settings) and is_routine(items[first], items[second])
         row = {
             "a": items[first],
             "b": items[second],
@@ -118,7 +138,13 @@ def _pair_rows(
             "lift": float(together * members.shape[0] / (counts[first] * counts[second])),
             "p": float(pairs.p[index]),
             "p_adjusted": float(pairs.p_adjusted[index]),
-            "beyond_chance": bool(pairs.p_adjusted[index] <= significance),
+            "beyond_chance": beyond_chance,
+            "recent_together": lately,
+            "recent_confidence": share,
+            "routine": routine,
+            "notable": bool(beyond_chance and holds and not routine),
+            # One cell can wrap, where two long paths would leave no room for the figures.
+            "pair": f"{items[first]}, {items[second]}",
         }
         rows.append(row)
     return rows

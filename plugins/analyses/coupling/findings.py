@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from reducta.core import api
-from reducta.core.api import Data, Finding, Noun, Row, Term
+from reducta.core.api import Data, Finding, Noun, Row, Term, Type
 from reducta.plugins.analyses.coupling.settings import CouplingSettings
 
 _NOUNS = {"commit": "commit", "file": "file", "current_file": "file", "folder": "folder"}
@@ -33,15 +33,30 @@ def describe(
     ) -> Finding:
         return Finding(text, importance, figures=summary, rows={"summary": [{}]})
 
-    subject = f"{coupled:,} pairs of {item.plural} {verb}"
-    if coupled == 0:
-        subject = f"No two {item.plural} {verb}"
-    elif coupled == 1:
+    time = optional.get("time")
+    lately = ""
+    if time and time.type is Type.DATE:
+        days = "two years" if settings.recent == 730 else api.counted(settings.recent, "day")
+        lately = f" in the last {days}"
+    notable = [pair for pair in pairs if pair["notable"]]
+    subject = f"{len(notable):,} pairs of {item.plural} {verb}"
+    if len(notable) == 1:
         subject = f"One pair of {item.plural} {verb}s"
-    findings = [about_all(f"{subject} together more than chance explains, in {groups}.", "answer")]
+    if notable:
+        answer = f"{subject} together often, and more than chance explains."
+    elif coupled:
+        answer = f"No pair of {item.plural} stands out."
+    else:
+        answer = f"No two {item.plural} {verb} together more than chance explains, in {groups}."
+    findings = [about_all(answer, "answer")]
+    if notable:
+        commonest = max(notable, key=lambda pair: pair["recent_together"])
+        findings.append(_commonest_pair(commonest, group, lately))
+    if others := [pair for pair in pairs if pair["beyond_chance"] and not pair["notable"]]:
+        text = _not_shown(others, lately, bool(notable))
+        findings.append(about_all(text, "context" if notable else "answer"))
 
     if coupled:
-        findings.append(_clearest_pair(pairs[0], group))
         likeness = "size and time" if "time" in optional else "size"
         trust = (
             f"Against {group.plural} of like {likeness}, chance alone would give even one such "
@@ -68,13 +83,35 @@ def _noun(term: Term, default: str) -> Noun:
     return Noun.of(_NOUNS.get(term.name.casefold(), default))
 
 
-def _clearest_pair(pair: Row, group: Noun) -> Finding:
+def is_about_files(settings: CouplingSettings) -> bool:
+    """Tells whether the items are files, as the name of their column says.
+
+    Args:
+        settings: The settings of the analysis.
+    """
+    return _noun(settings.item, "item").singular == "file"
+
+
+def _commonest_pair(pair: Row, group: Noun, lately: str) -> Finding:
     first, second = api.coded(pair["a"]), api.coded(pair["b"])
     verb = "changed" if group.singular == "commit" else "hold"
+    together, share = pair["recent_together"], pair["recent_confidence"]
     return Finding(
-        f"The clearest case: of the {group.counted(pair['a_count'])} that {verb} {first}, "
-        f"{pair['together']:,} ({api.percent(pair['confidence'])}) also {verb} {second}.",
+        f"Of the {group.counted(round(together / share))} that {verb} {first}{lately}, "
+        f"{together:,} also {verb} {second}.",
         "answer",
-        figures={name: pair[name] for name in ("a_count", "together", "confidence")},
+        figures={"recent_together": together, "recent_confidence": share},
         rows={"pairs": [pair]},
     )
+
+
+def _not_shown(pairs: Sequence[Row], lately: str, are_others: bool) -> str:
+    """Says why some pairs that are beyond chance are not notable."""
+    routine = sum(pair["routine"] for pair in pairs)
+    reasons = {
+        "routine, as a file and its test or header are": routine,
+        f"together rarely or under half of the time{lately}": len(pairs) - routine,
+    }
+    counts = [f"{n:,} {'is' if n == 1 else 'are'} {reason}" for reason, n in reasons.items() if n]
+    which = "the other pairs" if are_others else "the pairs"
+    return f"Of {which} that chance does not explain, {', and '.join(counts)}."

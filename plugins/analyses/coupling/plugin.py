@@ -14,7 +14,11 @@ TABLES = {
         "share of its groups that also hold `b`, and `reverse_confidence` is the share of `b`'s "
         "that hold `a`. `lift` is `confidence` over the share of all groups that hold `b`. "
         "`expected` is what chance would give for `together` in groups of like size and time. "
-        "`p_adjusted` allows for every possible pair, by Holm's method.",
+        "`p_adjusted` allows for every possible pair, by Holm's method. `recent_together` and "
+        "`recent_confidence` count only the `recent` groups. A pair of files is `routine` if their "
+        "names explain it, as those of a file and its test do. A pair is `notable` if it is beyond "
+        "chance, is not routine, and holds in at least two, and at least half, of `a`'s recent "
+        "groups.",
         {
             "a": TEXT,
             "b": TEXT,
@@ -28,6 +32,11 @@ TABLES = {
             "p": replace(NUMBER, extra=True),
             "p_adjusted": NUMBER,
             "beyond_chance": FLAG,
+            "recent_together": replace(COUNT, label="together lately"),
+            "recent_confidence": replace(NUMBER, label="share of the first's"),
+            "routine": replace(FLAG, extra=True),
+            "notable": FLAG,
+            "pair": api.EXTRA_TEXT,
         },
         key=("a", "b"),
         watch=api.Watch(noun="pair", measures=["confidence"], n="a_count"),

@@ -41,6 +41,12 @@ class CouplingSettings(api.Settings):
         description="A group is compared with others of about the same time. By default this is "
         "the column `time`, if it holds dates.",
     )
+    recent: int = Field(
+        730,
+        ge=1,
+        description="If `time` holds dates, a pair is notable only if it still holds in so many "
+        "days up to the last group.",
+    )
     min_together: int = Field(3, ge=2, description="A pair must share at least this many groups.")
     significance: api.Probability = Field(
         0.05, description="A pair is beyond chance if its adjusted p is at most this."

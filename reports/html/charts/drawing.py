@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from markupsafe import Markup
 
 from reducta.core.results.result import Chart, Series
-from reducta.reports.html.charts import heatmap, lines, rows
-from reducta.reports.html.charts.svg import COLOURS, WIDTH, Canvas, LegendEntry, coord
+from reducta.reports.html.charts import heatmap, lines, rows, treemap
+from reducta.reports.html.charts.svg import COLOURS, Canvas, LegendEntry, coord
 from reducta.reports.html.text import to_html
 
 MAX_ROWS = 60
@@ -26,6 +26,7 @@ _DRAWERS = {
     "ranks": rows.draw_ranks,
     "lines": lines.draw_lines,
     "heatmap": heatmap.draw_heatmap,
+    "tiles": treemap.draw_treemap,
 }
 
 
@@ -59,10 +60,15 @@ def draw(chart: Chart) -> Drawing:
     else:
         canvas = Canvas()
         canvas.title("There is nothing to draw.")
-    view = f"0 0 {WIDTH} {coord(canvas.height)}"
-    start = f'<svg role="img" aria-label="{to_html(title)}" viewBox="{view}">'
-    svg = Markup("".join([start, *canvas.shapes, "</svg>"]))
-    return Drawing(title, svg, canvas.legend, _describe_omission(chart, limited))
+    svg = _svg(canvas, title) + (_svg(canvas.wide, title, "roomy") if canvas.wide else "")
+    return Drawing(title, Markup(svg), canvas.legend, _describe_omission(chart, limited))
+
+
+def _svg(canvas: Canvas, title: str, classes: str = "") -> str:
+    view = f"0 0 {coord(canvas.width)} {coord(canvas.height)}"
+    start = f'svg class="{classes}"' if classes else "svg"
+    start += f' role="img" aria-label="{to_html(title)}" viewBox="{view}"'
+    return f"<{start}>{''.join(canvas.shapes)}</svg>"
 
 
 def _limit(chart: Chart) -> Chart:
@@ -71,6 +77,9 @@ def _limit(chart: Chart) -> Chart:
     if chart.kind == "lines":
         # They name its points, so they are of no use once a series is thinned.
         labels = chart.labels if len(chart.labels) <= MAX_POINTS else []
+    elif chart.kind == "tiles":
+        # It merges its smallest tiles itself.
+        labels = chart.labels
     max_series = MAX_ROWS if chart.kind in ("heatmap", "boxes", "ranks") else COLOURS
     length = {"lines": None, "boxes": 5, "ranks": 1}.get(chart.kind, len(labels))
     marks = [(name, value) for name, value in chart.marks.items() if _finite(value) is not None]

@@ -38,11 +38,15 @@ class Canvas:
         height: How far down it is filled.
         shapes: The SVG elements, from back to front.
         legend: The entries of the legend.
+        width: How wide it is.
+        wide: Another layout of the same chart, which large screens and paper show in its place.
     """
 
     height: float = 4
     shapes: list[str] = field(default_factory=list)
     legend: list[LegendEntry] = field(default_factory=list)
+    width: float = WIDTH
+    wide: Canvas | None = None
 
     def add(self, *shapes: str) -> None:
         """Adds shapes in front of the others.

@@ -39,8 +39,8 @@ def test_a_planted_pair_is_the_answer_and_every_count_matches_brute_force(bench)
     result = bench.analyse(as_frame(commits), "coupling", KEYS)
     assert coupled(result) == [("x", "y")]
     assert result.findings[:2] == [
-        "One pair of files changes together more than chance explains, in 426 commits.",
-        "The clearest case: of the 20 commits that changed `x`, 18 (90%) also changed `y`.",
+        "One pair of files changes together often, and more than chance explains.",
+        "Of the 20 commits that changed `x`, 18 also changed `y`.",
     ]
     singles = Counter(file for files in commits for file in set(files))
     both = Counter(pair for files in commits for pair in combinations(sorted(set(files)), 2))

@@ -1,0 +1,65 @@
+"""Words the findings of `knowledge`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from reducta.core.api import Finding, Row, coded, counted, percent
+
+
+def describe(summary: Row, areas: Sequence[Row], rule: str, days: int) -> list[Finding]:
+    """Returns the answer, where to start, and what was counted.
+
+    Args:
+        summary: The row of the table `summary`.
+        areas: The rows of the table `areas`, the most pressing first.
+        rule: A clause that says when a person knows a file.
+        days: The days within which an active person made an edit.
+    """
+    rows: dict[str, list[Row]] = {"summary": [{}]}
+    if summary["people"] == 1:
+        text = "One person made every change, so the history shows nobody else who knows the code."
+        return [Finding(text, "answer", figures=summary, rows=rows)]
+    findings = [Finding(_overall(summary, areas), "answer", figures=summary, rows=rows)]
+    changing = [area for area in areas if area["edits"]]
+    if areas and not changing:
+        text = f"None of that code has been edited in the last {counted(days, 'day')}."
+        findings.append(Finding(text, "answer", rows={"areas": [{}]}))
+    for is_known in (True, False):
+        alike = [area for area in changing if (area["person"] is not None) == is_known]
+        findings += map(_describe_area, alike[:1])
+    trust = (
+        f"{rule}, and is active if they made a change in the last {counted(days, 'day')} of the "
+        "history. Reviewing leaves no such trace, so more people may know the code."
+    )
+    return [*findings, Finding(trust, "trust", rows=rows)]
+
+
+def _overall(summary: Row, areas: Sequence[Row]) -> str:
+    one, none = (percent(summary[name], whole=True) for name in ("known_to_one", "known_to_none"))
+    lines = counted(summary["lines"], "line")
+    if summary["active_people"] == 1:
+        rest = ", and nobody active knows the rest" if summary["known_to_none"] else ""
+        return f"Only one person is still active. They know {one} of the {lines}{rest}."
+    if not areas:
+        return "At least two active people know every file."
+    text = f"Of the {lines}, {one} are known to only one active person, and {none} to none."
+    alone: Counter[str] = Counter()
+    for area in (area for area in areas if area["person"] is not None):
+        alone[area["person"]] += area["lines"]
+    if alone:
+        ((person, most),) = alone.most_common(1)
+        share = percent(most / summary["lines"], whole=True)
+        text += f" The most that one person alone knows is {share} ({person})."
+    return text
+
+
+def _describe_area(area: Row) -> Finding:
+    known_to = area["known_to"]
+    text = (
+        f"{known_to[0].upper()}{known_to[1:]} knows {counted(area['lines'], 'line')} in "
+        f"{coded(area['area'])}, which had {counted(area['edits'], 'recent edit')}."
+    )
+    figures = {name: area[name] for name in ("lines", "edits")}
+    return Finding(text, "answer", figures=figures, rows={"areas": [area]})
