@@ -30,7 +30,7 @@ docs: .venv/installed
 
 bench: .venv/installed
 	.venv/bin/pip install --quiet --disable-pip-version-check --editable '.[bench]'
-	.venv/bin/python benchmarks/page.py "$(DATA)" "$(WEKA)" "$(KIT)" $(ONLY)
+	.venv/bin/python benchmarks/page.py "$(DATA)" "$(WEKA)" "$(KIT)" "$(CLONES)" $(ONLY)
 
 .venv-demo/installed: pyproject.toml
 	$(PYTHON) -m venv .venv-demo

@@ -1,10 +1,10 @@
 """Runs the benchmarks that docs/performance.md names, and saves what they print: `make bench`.
 
-    python benchmarks/page.py DATA WEKA_JAR KIT [NAME ...]
+    python benchmarks/page.py DATA WEKA_JAR KIT CLONES [NAME ...]
 
 The page gives each command on a line that starts with `Command:`. Each output goes to a file in
 build/benchmarks/, and the page's figures are then updated from those files by hand. A command
-that needs WEKA_JAR or KIT is skipped where that is empty.
+that needs WEKA_JAR, KIT or CLONES is skipped where that is empty.
 """
 
 import re
@@ -23,19 +23,20 @@ def commands() -> list[list[str]]:
     return [line.split() for line in lines]
 
 
-def main(data: str, weka_jar: str, kit: str, *names: str) -> None:
+def main(data: str, weka_jar: str, kit: str, clones: str, *names: str) -> None:
     """Runs the page's commands, and prints and saves the output of each.
 
     Args:
         data: The folder of public data.
         weka_jar: The path of Weka's jar, or an empty string.
         kit: A clone of the replication kit of the study on transfer, or an empty string.
+        clones: A folder with the repositories that `repositories.py` lists, or an empty string.
         *names: The benchmarks to run, such as `accuracy`. By default all are run.
     """
     known_names = {Path(script).stem for script, *_ in commands()}
     if unknown_names := set(names) - known_names:
         sys.exit(f"unknown: {', '.join(unknown_names)}; there are {', '.join(sorted(known_names))}")
-    placeholders = {"DATA": data, "WEKA_JAR": weka_jar, "KIT": kit}
+    placeholders = {"DATA": data, "WEKA_JAR": weka_jar, "KIT": kit, "CLONES": clones}
     OUTPUTS.mkdir(parents=True, exist_ok=True)
     for script, *words in commands():
         name = Path(script).stem

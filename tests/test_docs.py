@@ -194,7 +194,8 @@ def test_the_files_that_the_manual_names_exist():
 def test_the_page_on_performance_names_every_benchmark():
     commands = runpy.run_path(str(ROOT / "benchmarks" / "page.py"))["commands"]()
     scripts = {ROOT / script for script, *_ in commands}
-    assert scripts == set(ROOT.glob("benchmarks/*.py")) - {ROOT / "benchmarks" / "page.py"}
+    helpers = {ROOT / "benchmarks" / name for name in ("page.py", "repositories.py")}
+    assert scripts == set(ROOT.glob("benchmarks/*.py")) - helpers
 
 
 @pytest.mark.exhaustive
