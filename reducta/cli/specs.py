@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from pathlib import Path
 from typing import Annotated
@@ -145,7 +146,7 @@ def plugins(name: Annotated[str | None, Argument(help="A plugin, or data.")] = N
 
 
 def init(
-    data: Annotated[str, Argument(help="A data file, or a glob in quotes.")],
+    data: Annotated[str, Argument(help="A data file, a glob in quotes, or a git repository.")],
     out: Annotated[
         Path | None,
         Option(dir_okay=False, help="Where to write the spec; by default NAME.reducta here."),
@@ -164,16 +165,24 @@ def init(
         ),
     ] = None,
 ) -> None:
-    """Look at a data file, and write a spec that suits it. No file is overwritten."""
+    """Write a spec that suits a data file or a git repository. No file is overwritten."""
     from reducta import starter
 
-    path = out or Path(f"{starter.spec_name(data)}.reducta")
-    draft = starter.draft(data, path.parent, settings or (), target, kind)
+    if os.path.isdir(data):
+        if settings or target or kind:
+            message = "`--with`, `--target` and `--as` are for a data file, and this is a folder"
+            raise make_error(Code.CALL, message, help="name the file, or leave those out")
+        root = starter.find_repository(data)
+        path = out or Path(f"{starter.repository_name(root)}.reducta")
+        draft = starter.draft_repository(data, root, path.parent)
+    else:
+        path = out or Path(f"{starter.spec_name(data)}.reducta")
+        draft = starter.draft(data, path.parent, settings or (), target, kind)
     is_new = not path.exists()
     if is_new:
         write_atomically(path, draft.text)
     console.write(draft.text)
-    console.print_status(f"{draft.assumption} {draft.correction}")
+    console.print_status(f"{draft.assumption} {draft.correction}".strip())
     if is_new:
         command = f"reducta run {shlex.quote(str(path))} --out report.html"
         console.print_status(f"Wrote this to {path}. Next: {command}")

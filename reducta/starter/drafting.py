@@ -46,8 +46,8 @@ class Draft:
 
     Attributes:
         text: The spec, which runs as it stands.
-        assumption: What the rows and the target were taken to be, or a question if that is unclear.
-        correction: A sentence on the options of `init` that correct or answer it.
+        assumption: What the data was taken to be, or a question if that is unclear.
+        correction: A sentence on how to correct or answer it, or nothing.
     """
 
     text: str
