@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -182,17 +183,21 @@ def _is_sum(total: float, running: float) -> bool:
 
 def _evidence(groups: Groups, values: Numbers) -> int:
     """Returns how strongly a column supports some totals, or -1 if it contradicts them."""
-    evidence = 0
+    sums = Counter[tuple[float, ...]]()
     for row, covered in groups.items():
         if (total := values[row]) is None:
             continue
         parts = [value for other in covered if other not in groups and (value := values[other])]
         if not _is_sum(total, math.fsum(parts)):
             return -1
-        # Two values and their sum may just count up, as 1, 2 and 3 do.
-        is_counting = len(groups) == 1 and len(parts) == 2 and max(parts) == 2 * min(parts)
-        if len(parts) > 1 and not is_counting:
-            evidence += len(parts) - 1
+        sums[total, *parts] += 1
+    evidence = 0
+    for (total, *parts), times in sums.items():
+        # Two values and their sum may just count up, as 1, 2 and 3 do, or recur in a cycle.
+        counts_up = len(groups) == 1 and len(parts) == 2 and max(parts) == 2 * min(parts)
+        recurs = len(parts) == 2 and times > 1
+        if len(parts) > 1 and not (counts_up or recurs):
+            evidence += times * (len(parts) - 1)
             if len(groups) > 1 and total >= SMALL_TOTAL:
-                evidence += 1
+                evidence += times
     return evidence

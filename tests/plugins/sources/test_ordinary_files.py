@@ -116,6 +116,13 @@ def test_rows_that_count_up_are_no_totals(bench):
     assert len(read(bench, "module,loc,faults\na,10,1\nb,20,2\nc,30,3\n")) == 3
 
 
+@pytest.mark.parametrize("cycle", [(1, 2, 3), (0, 1, 2, 3), (10, 20, 30), (3, 2, 1), (1, 1, 2)])
+@pytest.mark.parametrize("rows", [60, 1200])
+def test_a_column_that_repeats_a_cycle_holds_no_subtotals(bench, cycle, rows):
+    lines = [f"m{row},{cycle[row % len(cycle)]},{100 + row * 37 % 91}" for row in range(rows)]
+    assert len(read(bench, "\n".join(["module,trial,ms", *lines]))) == rows
+
+
 @pytest.mark.parametrize("blank", [",\n", " \n", "\n"])
 def test_a_blank_row_leaves_a_large_file_to_duckdb(bench, monkeypatch, blank):
     monkeypatch.setattr(raw, "LARGE_BYTES", 10)
