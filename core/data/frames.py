@@ -6,11 +6,19 @@ from dataclasses import replace
 from typing import Any
 
 from reducta.core import sql
+from reducta.core.data.inference.totals import TotalsChoice, without_totals
 from reducta.core.data.raw import RawTable, Reading
 from reducta.core.schema.terms import Type, as_label
+from reducta.core.settings.model import Settings
 
 
-def read_frame(frame: Any, reading: Reading) -> RawTable:
+class FrameSettings(Settings):
+    """Holds the settings of a `data` block that bear on reading a DataFrame."""
+
+    totals: TotalsChoice = None
+
+
+def read_frame(frame: Any, reading: Reading, settings: FrameSettings) -> RawTable:
     """Returns a DataFrame as a raw table.
 
     A named index becomes columns, and the categories of a categorical column become its declared
@@ -19,6 +27,7 @@ def read_frame(frame: Any, reading: Reading) -> RawTable:
     Args:
         frame: What the caller gave as the data.
         reading: The source that is being read.
+        settings: What the spec says about reading it.
     """
     import pandas as pd
 
@@ -58,4 +67,4 @@ def read_frame(frame: Any, reading: Reading) -> RawTable:
         )
         for field, name, declared in zip(table.fields, frame.columns, levels, strict=True)
     ]
-    return replace(table, fields=fields)
+    return without_totals(reading, replace(table, fields=fields), settings.totals)

@@ -12,7 +12,7 @@ from pathlib import Path
 from reducta.core import sql
 from reducta.core.data import limits
 from reducta.core.data.dataset import Dataset, SourceRecord, with_part_columns
-from reducta.core.data.frames import read_frame
+from reducta.core.data.frames import FrameSettings, read_frame
 from reducta.core.data.inference.columns import infer_columns
 from reducta.core.data.origins import Origin
 from reducta.core.data.raw import LINE, RawTable, Reading, cell
@@ -173,7 +173,9 @@ def _raw_table(
 ) -> tuple[RawTable, object]:
     """Runs the origin's reader, and returns its table and its settings as plain data."""
     if (source := origin.source) is None:
-        return read_frame(origin.frame, reading), None
+        block = [option for option in options if option.name.value in FrameSettings.fields()]
+        settings = bind(FrameSettings, block, Name(origin.span, "data"), Scope())
+        return read_frame(origin.frame, reading, settings), None
     word = Name(origin.span, source.name)
     block = arguments_as_block(source.settings, word, origin.arguments)
     given = {setting.name.value for setting in block}

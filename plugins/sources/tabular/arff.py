@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from reducta.core import api
 from reducta.core.api import RawField, RawTable, Reading, Type, counted, listed, quote, unique_name
-from reducta.core.api.sources import TextEncoding
+from reducta.core.api.sources import TextEncoding, TotalsChoice, without_totals
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _CODE = re.compile(rf"""(?:(?<![^\s,{{])(?:{_QUOTED})|[^%])*+""")
@@ -32,6 +32,7 @@ class ArffSettings(api.Settings):
     """Holds the settings of the source `arff`."""
 
     encoding: TextEncoding = None
+    totals: TotalsChoice = None
 
 
 @api.source("arff", ArffSettings, suffixes=(".arff",))
@@ -55,7 +56,7 @@ def read(reading: Reading, settings: ArffSettings) -> RawTable:
         name = unique_name("row_weight", {field.name for field in fields})
         fields.append(RawField(name, Type.NUMBER))
         notes.append(f"row weights are in the column `{name}`; `weight {name}` applies them")
-    return RawTable(relation, fields, notes)
+    return without_totals(reading, RawTable(relation, fields, notes), settings.totals)
 
 
 def _strip_comment(line: str) -> str:

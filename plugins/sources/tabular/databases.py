@@ -15,7 +15,7 @@ from urllib.parse import quote_plus
 
 from reducta.core import api
 from reducta.core.api import Code, Field, RawTable, Reading, ReductaError, Secret, make_error
-from reducta.core.api.sources import sandbox, table_from_values
+from reducta.core.api.sources import TotalsChoice, sandbox, table_from_values, without_totals
 
 if TYPE_CHECKING:
     from sqlalchemy import URL, Connection, Engine
@@ -61,6 +61,7 @@ class SqlSettings(api.Settings):
 
     url: api.Address = Field(description="The database's address. If it has a password, use `env`.")
     query: str = Field(description="One `select`, in the database's own SQL.")
+    totals: TotalsChoice = None
 
 
 @api.source("sql", SqlSettings, keeps_confines=True)
@@ -82,7 +83,8 @@ def query(reading: Reading, settings: SqlSettings) -> RawTable:
     hidden = [settings.url.text, url.password, *map(str, url.query.values())]
     hidden += [url.username, url.host, url.database] if settings.url.variable else []
     secrets = [word for word in hidden if word]
-    return _fetch(engine, lambda _: settings.query, reading, deadline, secrets)
+    table = _fetch(engine, lambda _: settings.query, reading, deadline, secrets)
+    return without_totals(reading, table, settings.totals)
 
 
 class SqliteSettings(api.Settings):
@@ -90,6 +92,7 @@ class SqliteSettings(api.Settings):
 
     table: str | None = Field(None, description="The table to read, where there are several.")
     query: str | None = Field(None, description="One `select`, in place of a whole table.")
+    totals: TotalsChoice = None
 
 
 @api.source("sqlite", SqliteSettings, suffixes=(".sqlite", ".sqlite3", ".db"))
@@ -125,7 +128,7 @@ def file(reading: Reading, settings: SqliteSettings) -> RawTable:
 
     engine = _sqlite(reading.file, deadline)
     table = _fetch(engine, lambda c: settings.query or whole_table(c), reading, deadline, [])
-    return replace(table, whole_file=False)
+    return without_totals(reading, replace(table, whole_file=False), settings.totals)
 
 
 def _check_allowed(secret: Secret) -> None:

@@ -11,20 +11,17 @@ from typing import Annotated, Literal
 
 from reducta.core import api
 from reducta.core.api import Field, RawField, RawTable, Reading, ReductaError, counted, listed, sql
-from reducta.core.api.sources import LINE, MAX_COLUMNS
+from reducta.core.api.sources import LINE, MAX_COLUMNS, TOTAL_LABEL, find_totals
 from reducta.plugins.sources.tabular.csv_layout import Record, count_titles, has_header
-from reducta.plugins.sources.tabular.totals import find_totals
 
 HEAD_ROWS = 200
 LAST_ROWS = 4
 FEW_LINES = 50
-TOTAL = r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?"
 EMPTY = "being empty"
 HEADER_AGAIN = "repeating the header"
 
 _RAGGED = "being ragged"
 _UNIT = re.compile(r"[-=_]+|\[[^\]]*\]|\([^)]*\)")
-_TOTAL = re.compile(TOTAL)
 _NOT_A_NAME = re.compile(r"[-+]?[0-9][-0-9.,:/ TZ]*|[<{\[].*|.*[-#][0-9]+|.*: .*")
 """Matches a number, a date, markup, a key like `BUG-7`, or a message like `Error: no access`."""
 
@@ -202,7 +199,7 @@ class Grid:
         for record in rows:
             last.append(record)
             if len(last) > (LAST_ROWS if footer is None else footer):
-                labels.update(cell for cell in last[0][1][:2] if _TOTAL.fullmatch(cell))
+                labels.update(cell for cell in last[0][1][:2] if TOTAL_LABEL.fullmatch(cell))
                 least = min(least, len(last[0][1]) - last[0][1].count(""))
                 yield last.popleft()
         for i, (line, cells) in enumerate(last):
@@ -210,7 +207,7 @@ class Grid:
             if footer is not None:
                 self.leave_out("as a footer", line)
                 continue
-            if _TOTAL.fullmatch(word) and word not in labels and word[0].isupper():
+            if TOTAL_LABEL.fullmatch(word) and word not in labels and word[0].isupper():
                 error = self._footer_error(f'the row "{word}"', line, len(last) - i)
                 self._labelled_total = self._labelled_total or (line, error)
             elif sum(map(bool, cells)) == 1 < least and word.count(" ") > 2:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reducta.core.api import RawTable, Reading, ReductaError, sql
-from reducta.core.api.sources import LINE, cell, scan_csv
-from reducta.plugins.sources.tabular.grid import EMPTY, HEADER_AGAIN, TOTAL, Grid
+from reducta.core.api.sources import LINE, TOTAL_LABEL, cell, scan_csv
+from reducta.plugins.sources.tabular.grid import EMPTY, HEADER_AGAIN, Grid
 
 
 def read_large_csv(grid: Grid, separator: str, quoted: bool) -> RawTable | None:
@@ -26,7 +26,7 @@ def read_large_csv(grid: Grid, separator: str, quoted: bool) -> RawTable | None:
     except ReductaError:
         return None
     tests = [
-        (index, sql.call("regexp_full_match", cell(index), sql.literal(TOTAL)))
+        (index, sql.call("regexp_full_match", cell(index), sql.literal(TOTAL_LABEL.pattern)))
         for index in range(min(width, 2))
     ]
     if quoted:

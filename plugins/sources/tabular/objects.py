@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any
 
 from reducta.core.api import (
     ColumnRole,
@@ -17,11 +17,9 @@ from reducta.core.api import (
     listed,
     quote,
     source,
-    sql,
 )
-from reducta.core.api.sources import LINE, TextEncoding, table_from_values
+from reducta.core.api.sources import TextEncoding, TotalsChoice, table_from_values, without_totals
 from reducta.plugins.sources.tabular.nested_objects import add_names, item_name
-from reducta.plugins.sources.tabular.totals import find_totals
 
 MAX_NAME = 1_000
 
@@ -39,11 +37,7 @@ class JsonSettings(Settings):
     records: str | None = Field(
         None, description='The field that holds the rows, such as `"issues"` or `"data.items"`.'
     )
-    totals: Literal["drop", "keep"] | None = Field(
-        None,
-        description="What to do with records whose numbers are the sums of other records. If not "
-        "set, reading stops where they cannot be a coincidence.",
-    )
+    totals: TotalsChoice = None
     encoding: TextEncoding = None
 
 
@@ -73,22 +67,7 @@ def read(reading: Reading, settings: JsonSettings) -> RawTable:
         raise reading.fault(f"is not JSON: {error.msg}", error.lineno) from error
     except (RecursionError, ValueError) as error:
         raise reading.refusal("nests too deeply, or has a number that is too long") from error
-    return table if settings.totals == "keep" else _without_totals(table, settings, reading)
-
-
-def _without_totals(table: RawTable, settings: JsonSettings, reading: Reading) -> RawTable:
-    """Returns the table without records of totals. JSON seldom has any, so the spec must agree."""
-    totals = find_totals(reading, table.relation, len(table.fields))
-    if totals is None or not (totals.is_certain or settings.totals):
-        return table
-    if settings.totals is None:
-        message = f"record {totals.lines[0]:,} looks like a total of other records"
-        help = "say `totals drop` in the data block to leave such records out, or `totals keep`"
-        raise reading.fault(message, None, help, "totals drop")
-    is_total = sql.call("contains", sql.array(map(sql.literal, totals.lines)), sql.column(LINE))
-    relation = sql.select([sql.everything()], table.relation, sql.negate(is_total))
-    note = f"records that hold totals of others are left out: {listed(totals.lines)}"
-    return replace(table, relation=relation, notes=[*table.notes, note])
+    return without_totals(reading, table, settings.totals)
 
 
 def _table(rows: list[dict[str, Any]], reading: Reading) -> RawTable:

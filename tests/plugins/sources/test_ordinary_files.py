@@ -19,6 +19,7 @@ from xopen import xopen
 
 import reducta
 from reducta.core.data import raw
+from reducta.core.data.inference import totals
 from reducta.plugins.sources.tabular import grid
 from tests.support import column
 
@@ -491,12 +492,58 @@ def test_a_merged_number_may_be_an_amount_or_a_label(bench):
     assert column(bench.rows(path, data="merged fill"), "hours") == [40, 40, 25]
 
 
-def test_a_total_among_json_records(bench):
-    rows = [("a", 10, 1), ("b", 25, 2), ("c", 30, 0), ("d", 45, 4), ("Totale", 110, 7)]
-    content = json.dumps([{"m": m, "loc": loc, "f": f, "tags": ["x"]} for m, loc, f in rows])
-    assert "record 5 looks like a total" in bench.fault(read, bench, content, name="d.json")
-    assert column(read(bench, content, "totals drop", name="d.json"), "loc") == [10, 25, 30, 45]
-    assert len(read(bench, content, "totals keep", name="d.json")) == 5
+def stored_as(bench, ending, rows):
+    frame, path = pd.DataFrame(rows, columns=["m", "loc", "f"]), bench.folder / f"d.{ending}"
+    if ending == "frame":
+        return frame
+    if ending == "parquet":
+        duckdb.from_df(frame).write_parquet(str(path))
+    elif ending == "json":
+        frame.assign(tags=[["x"]] * len(frame)).to_json(path, orient="records")
+    elif ending == "arff":
+        header = "@attribute m string\n@attribute loc real\n@attribute f real\n@data\n"
+        path.write_text(header + frame.to_csv(header=False, index=False))
+    else:
+        with closing(sqlite3.connect(path)) as connection:
+            frame.to_sql("modules", connection, index=False)
+    return path
+
+
+RECORD_FORMATS = ["frame", "parquet", "json", "arff", "sqlite"]
+RECORDS = [("a", 10, 1), ("b", 25, 2), ("c", 30, 0), ("d", 45, 4)]
+
+
+@pytest.mark.parametrize("ending", RECORD_FORMATS)
+def test_a_record_called_total_is_left_out(bench, ending):
+    source = stored_as(bench, ending, [*RECORDS, ("Total", 110, 7)])
+    assert column(bench.rows(source), "loc") == [10, 25, 30, 45]
+    assert "totals of other rows are left out" in notes(bench)
+    assert len(bench.rows(source, data="totals keep")) == 5
+
+
+@pytest.mark.parametrize("ending", RECORD_FORMATS)
+def test_a_sum_under_another_name_may_be_a_record(bench, ending):
+    source = stored_as(bench, ending, [*RECORDS, ("Epic", 110, 7)])
+    assert "looks like a total of other rows" in bench.fault(bench.rows, source)
+    assert column(bench.rows(source, data="totals drop"), "loc") == [10, 25, 30, 45]
+
+
+@pytest.mark.parametrize("last", [("e", 110, 3), ("Total", 12, 3)], ids=["chance", "no sum"])
+def test_a_record_that_only_resembles_a_total_is_kept(bench, last):
+    assert len(bench.rows(stored_as(bench, "frame", [*RECORDS, last]))) == 5
+
+
+def test_a_long_table_is_not_searched_for_an_outlier_or_a_cycle(bench, monkeypatch):
+    monkeypatch.delattr(totals, "_best_groups")
+    rows = [(f"m{row}", 1000 if row == 0 else 1, row % 4) for row in range(10_000)]
+    source = stored_as(bench, "frame", rows)
+    assert bench.rows(source, "select n = count(*)") == [{"n": len(rows)}]
+
+
+def test_a_total_in_a_long_parquet_file(bench):
+    rows = [(f"m{row}", 1 + row * 37 % 91, row % 4) for row in range(5000)]
+    total = ("Total", sum(row[1] for row in rows), sum(row[2] for row in rows))
+    assert len(bench.rows(stored_as(bench, "parquet", [*rows, total]))) == len(rows)
 
 
 @pytest.mark.parametrize(

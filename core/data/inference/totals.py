@@ -8,18 +8,35 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Annotated, Any, Literal, NamedTuple
 
-from reducta.core.api import Reading, sql
-from reducta.core.api.sources import LINE, cell, parse_numbers
+from pydantic import Field
+
+from reducta.core import sql
+from reducta.core.data.inference.numbers import parse_numbers
+from reducta.core.data.raw import LINE, RawTable, Reading, cell
+from reducta.spec.diagnostics import listed
+
+TOTAL_LABEL = re.compile(r"(?i)((grand|sub)[ -]?)?totals?:?|sum:?|summe:?|gesamt(summe)?:?")
+TotalsChoice = Annotated[
+    Literal["drop", "keep"] | None,
+    Field(
+        description="What to do with rows whose numbers are the sums of other rows. If not set, "
+        "those called `Total` are left out, and others stop the reading unless they may be chance."
+    ),
+]
 
 MAX_NUMBER_COLUMNS = 24
 END_ROWS = 500
 """A long table is searched whole only if so many rows at one of its ends suggest totals."""
 MAX_ROWS_AFTER = 3
 """How many rows, such as one of averages, may follow the last total."""
+MAX_TIMES_COUNTED = 8
+"""A column adds up to at most so many times its grand total, with its subtotals and last rows."""
 
 POSSIBLE, LIKELY, CERTAIN = 2, 4, 8
 """Levels of evidence. Each value beyond the first that a total adds up counts as one."""
@@ -42,6 +59,36 @@ class Totals(NamedTuple):
     """How many rows at the end belong to no total."""
     footer: int | None
     """How many rows to drop from the end to be rid of them all, if that would do it."""
+
+
+def without_totals(reading: Reading, table: RawTable, choice: TotalsChoice) -> RawTable:
+    """Returns a table of records without its totals, for a source that is not laid out by hand.
+
+    There a sum may well be a record, such as an epic among its tasks. So only a row that is also
+    called a total is left out unasked. Any other raises an error, unless it may be a coincidence.
+
+    Args:
+        reading: The source that is being read.
+        table: All the rows.
+        choice: What the spec says to do with totals, if anything.
+    """
+    width = len(table.fields)
+    totals = None if choice == "keep" else find_totals(reading, table.relation, width)
+    if totals is None:
+        return table
+    is_total = sql.call("contains", sql.array(map(sql.literal, totals.lines)), sql.column(LINE))
+    rows = reading.database.rows(sql.select([sql.everything()], table.relation, is_total))
+    are_labelled = all(any(TOTAL_LABEL.fullmatch(str(value)) for value in row) for row in rows)
+    if choice == "drop" or (are_labelled and not totals.rows_after):
+        relation = sql.select([sql.everything()], table.relation, sql.negate(is_total))
+        places = f"{table.place}s" if len(rows) > 1 else table.place
+        note = f"totals of other rows are left out: {places} {listed(totals.lines, 4)}"
+        return replace(table, relation=relation, notes=[*table.notes, note])
+    if totals.is_certain or are_labelled:
+        message = f"{table.place} {totals.lines[0]:,} looks like a total of other rows"
+        help = "say `totals drop` in the data block to leave such rows out, or `totals keep`"
+        raise reading.fault(message, None, help, "totals drop")
+    return table
 
 
 def find_totals(reading: Reading, relation: sql.Sql, width: int) -> Totals | None:
@@ -68,11 +115,13 @@ def find_totals(reading: Reading, relation: sql.Sql, width: int) -> Totals | Non
         (last,) = reading.database.row(sql.select([sql.call("max", line)], relation))
         near_end = sql.operate(line, ">", sql.literal(last - 4 * END_ROWS))
         tails = map(parse_numbers, fetch(list(columns), near_end)[1:])
-        suspects = [
-            index
-            for (index, head), tail in zip(columns.items(), tails, strict=True)
-            if _starts_with_totals(head) or _starts_with_totals(tail[::-1])
-        ]
+        suspects = []
+        for (index, head), tail in zip(columns.items(), tails, strict=True):
+            ends = [[value for value in end if value] for end in (head, tail[::-1])]
+            if any(map(_starts_with_subtotals, ends)) or any(
+                _starts_with_grand_total(end, reading, relation, index) for end in ends
+            ):
+                suspects.append(index)
         if not suspects:
             return None
         lines, *cells = fetch(suspects)
@@ -89,17 +138,24 @@ def find_totals(reading: Reading, relation: sql.Sql, width: int) -> Totals | Non
     return None
 
 
-def _starts_with_totals(values: Numbers) -> bool:
-    """Tells whether the rows at one end of a column suggest totals, reading inwards."""
-    amounts = [value for value in values if value]
-    outermost = MAX_ROWS_AFTER + 1
-    if len(amounts) > 2 * CERTAIN and max(amounts[:outermost]) > abs(sum(amounts[outermost:])):
-        return True
-    for start in range(outermost):
-        groups = _leading_groups(amounts, start, depth=1)
-        if sum(len(rows) - 1 for rows in groups.values()) >= max(CERTAIN, len(amounts) / 8):
-            return True
-    return False
+def _starts_with_subtotals(amounts: Sequence[float]) -> bool:
+    """Tells whether the amounts at one end of a column form groups, reading inwards."""
+    readings = (_leading_groups(amounts, start, depth=1) for start in range(MAX_ROWS_AFTER + 1))
+    return any(_evidence(groups, amounts) >= max(CERTAIN, len(amounts) / 8) for groups in readings)
+
+
+def _starts_with_grand_total(
+    amounts: Sequence[float], reading: Reading, relation: sql.Sql, index: int
+) -> bool:
+    """Tells whether an outermost amount of a column is large enough to be the total of it all."""
+    outer, inner = amounts[: MAX_ROWS_AFTER + 1], amounts[MAX_ROWS_AFTER + 1 :]
+    if len(amounts) <= 2 * CERTAIN or max(outer) <= sum(map(abs, inner)):
+        return False
+    # An outlier passes that test too, so the database adds up the column before it is fetched.
+    numbers = sql.try_cast(sql.cast(cell(index), "VARCHAR"), "DOUBLE")
+    (whole,) = reading.database.row(sql.select([sql.call("sum", numbers)], relation))
+    is_outlier = whole is not None and whole > MAX_TIMES_COUNTED * max(outer)
+    return not is_outlier
 
 
 def _best_groups(columns: Sequence[Numbers]) -> tuple[Groups, int, int]:
