@@ -50,7 +50,7 @@ _COMMITS = [
     *_fields("BIGINT", "tests_changed tests_deleted test_added test_deleted"),
     *_fields("BOOLEAN", "cosmetic bot"),
     *_fields("BOOLEAN", "sweep pending", ColumnRole.IGNORED),
-    *_fields("VARCHAR", "author most_fixed_file deleted_tests", ColumnRole.IGNORED),
+    *_fields("VARCHAR", "author base most_fixed_file deleted_tests", ColumnRole.IGNORED),
     *_fields("BIGINT", "faults"),
     *_fields("TIMESTAMP", "known window_end", ColumnRole.IGNORED),
     *_fields("BIGINT", "window_faults", ColumnRole.IGNORED),

@@ -101,7 +101,7 @@ class _Miner:
 
     def _fork(self, commits: dict[str, Commit]) -> Commit | None:
         new = Revision(self.new_name, commits[self.new_id])
-        return self.revisions.fork(new, commits) if self.settings.base else None
+        return self.revisions.fork(new, commits) if "base" in self.revisions.named else None
 
     def _changes(self, tip: str, pending: str | None = None) -> list[Change]:
         """Returns the changes of a main line, with the fixes of any size marked."""
@@ -135,8 +135,13 @@ class _Miner:
         authors = Authors(self.repository, tip, commits.values(), settings.names)
         measurer = ChangeMeasurer(changes, self.path_filter, authors, settings.window * DAY)
         if settings.rows == "changes":
-            return measurer.change_rows(settings.given("include") or settings.given("exclude"))
-        return measurer.commit_rows() if settings.rows == "commits" else measurer.link_rows()
+            has_patterns = settings.given("include") or settings.given("exclude")
+            return measurer.change_rows(filtered=has_patterns and not settings.all_files)
+        if settings.rows == "links":
+            return measurer.link_rows()
+        rows = measurer.commit_rows()
+        rows[-1]["base"] = self.revisions.base or None
+        return rows
 
     def _snapshots(self) -> tuple[list[Period], FixHistory]:
         settings, history = self.settings, self._history(with_files=False)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -36,6 +37,10 @@ class RevisionResolver:
         given = {"old": settings.old, "new": settings.new, "base": settings.base or None}
         self.named = {key: repository.commit(n) for key, n in given.items() if n is not None}
         self.named["branch"] = self._branch()
+        self.base = settings.base
+        """The branch that the pending change is compared with. The last change has none."""
+        if settings.pending and not settings.base:
+            self.base, self.named["base"] = self._default_base()
         self.by_date = settings.old is None and not self.tags
         """Whether the revisions are chosen by their dates, as they are if no tag is a release."""
         if self.by_date and uses_tags and settings.given("releases"):
@@ -53,6 +58,38 @@ class RevisionResolver:
         usual = map(self.repository.find, ("HEAD", "main", "master"))
         last = self.named.get("new") or next(reversed(self.tags.values()), None)
         return next(filter(None, usual), last) or self.repository.commit("HEAD")
+
+    def _default_base(self) -> tuple[str, str]:
+        """Returns the name and the id of the default branch, if `new` is ahead of it.
+
+        Otherwise it returns no name, and the id of the first parent of `new`.
+        """
+        new, repository = self.named.get("new") or self.named["branch"], self.repository
+        branches = self._default_branches()
+        ahead = {name: len(self._only_in(new, id)) for name, id in branches.items()}
+        # Where the remote's branch has it all, a local branch that lacks some is only out of date.
+        if ahead and next(iter(ahead.values())):
+            nearest = min((name for name in ahead if ahead[name]), key=ahead.__getitem__)
+            return nearest, branches[nearest]
+        if parent := repository.find(f"{new}^"):
+            return "", parent
+        raise repository.error("has only one commit, so there is nothing to compare it with")
+
+    def _default_branches(self) -> dict[str, str]:
+        """Returns the ids of the default branch on `origin` and here, as far as they exist."""
+        repository = self.repository
+        names = ["main", "master"]
+        # A bare repository's HEAD is its default branch, and so is the HEAD of `origin`.
+        is_bare = repository.run("rev-parse", "--is-bare-repository", in_real=True) == b"true\n"
+        head = "HEAD" if is_bare else "refs/remotes/origin/HEAD"
+        if repository.find(head):
+            name = repository.run("rev-parse", "--abbrev-ref", head, in_real=True)
+            names.insert(0, os.fsdecode(name).strip().removeprefix("origin/"))
+        for name in names:
+            ids = {ref: repository.find(ref) for ref in (f"origin/{name}", name)}
+            if any(ids.values()):
+                return {ref: id for ref, id in ids.items() if id}
+        return {}
 
     @property
     def tips(self) -> frozenset[str]:
@@ -101,11 +138,12 @@ class RevisionResolver:
         only_new = self._only_in(new.commit.id, self.named["base"])
         shared = ancestors(new.commit) - {commits[id] for id in only_new}
         if not shared:
-            message = f"has no commit that {quote(self.settings.base)} and {quote(new.name)} share"
+            message = f"has no commit that {quote(self.base)} and {quote(new.name)} share"
             raise self.repository.error(message, "set `base` to the branch to be merged into")
         fork = max(shared, key=lambda commit: (commit.depth, commit.id))
         what = "`touched`" if self.settings.rows == "files" else "the pending change"
-        self.notes.append(f"{what} is since {_describe(Revision(self.settings.base, fork))}")
+        base = Revision(self.base or f"{new.name}^", fork)
+        self.notes.append(f"{what} is since {_describe(base)}")
         return fork
 
     def series(self, commits: Mapping[str, Commit], fixes: FixHistory) -> list[Period]:

@@ -62,6 +62,12 @@ class GitSettings(api.Settings):
         "`new` has changed since it left that branch, and not all those changed since `old`. "
         "In rows of commits or changes, all that `new` adds to it is one last, `pending` commit.",
     )
+    pending: bool = Field(
+        False,
+        description="Whether rows of commits or changes end in a `pending` commit even without "
+        "`base`. It is what `new` adds to the default branch or, if that is nothing, its last "
+        "change.",
+    )
     fixes: str = Field(
         "",
         description="A regular expression for the whole words, in any case, that mark a fix. If "
@@ -91,6 +97,11 @@ class GitSettings(api.Settings):
         description="Patterns of paths to leave out, and any of the groups `vendored`, "
         "`generated`, `tests`, `documentation` and `tooling`.",
     )
+    all_files: bool = Field(
+        False,
+        description="Whether rows of changes keep the files that `include` and `exclude` leave "
+        "out. Those settings then decide only what counts as product code.",
+    )
     complexity: bool = Field(
         True, description="Whether to measure complexity, in files of up to 250 kB."
     )
@@ -115,6 +126,8 @@ class GitSettings(api.Settings):
             if self.old or self.every or self.closed or self.last:
                 raise ValueError("`old`, `every`, `closed` and `last` are for `rows: files`")
             return self
+        if self.pending or self.all_files:
+            raise ValueError("`pending` and `all_files` are not for `rows: files`")
         if self.series and self.base:
             raise ValueError("`base` is for one revision; give `new` too")
         spaced = self.spaced and self.given("spaced")
