@@ -102,6 +102,9 @@ def _input_columns(data: Data, settings: ExpectSettings) -> dict[str, Term]:
 def _tables(data: Data, settings: ExpectSettings) -> dict[str, api.Table]:
     used = {key for expected in settings.that for key in expected.term.reads}
     columns = dict(FAILURES.columns)
+    if settings.message and len(settings.that) == 1:
+        # The message is said in place of the condition.
+        columns["condition"] = api.EXTRA_TEXT
     for index, (name, term) in enumerate(_input_columns(data, settings).items()):
         is_extra = index > 0 and term.key not in {*used, None} and term not in data.ids
         columns[name] = replace(api.Column.of(term), extra=is_extra)
