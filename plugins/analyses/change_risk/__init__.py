@@ -1,0 +1,1 @@
+"""The kind `change_risk`, which judges a pending change against past changes."""

@@ -1,0 +1,142 @@
+"""Judges the pending change, replays the past ones, and makes the tables of `change_risk`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reducta.core import api
+from reducta.core.api import Data, Row
+from reducta.core.learning.arrays import Mask
+from reducta.plugins.analyses.change_risk import reading
+from reducta.plugins.analyses.change_risk.findings import Judgement, describe, file_reasons
+from reducta.plugins.analyses.change_risk.model import (
+    HIGH,
+    LOW,
+    RECENT_CHANGES,
+    ChangePrior,
+    ChangeRater,
+    Columns,
+    Ratings,
+    changes_code,
+)
+from reducta.plugins.analyses.change_risk.plugin import LEVELS, ChangeRiskSettings
+from reducta.plugins.analyses.change_risk.track_record import measure_replay
+
+MIN_TEST_LINES = 3
+"""A change cuts tests if it deletes so many lines of them beyond twice what it adds."""
+CHECKED_CHANGES = 1_000
+"""The statement of trust is about at most so many of the latest changes with a known outcome."""
+
+
+def analyse(data: Data, settings: ChangeRiskSettings) -> api.Result:
+    """Returns the judgement of one project's pending change.
+
+    Args:
+        data: The rows of commits.
+        settings: The settings of the analysis.
+    """
+    change, files = reading.read_change(data), reading.read_files(settings.changes, data.part)
+    if len(files) != change["files"]:
+        message = (
+            f"the pending change has {api.counted(change['files'], 'file')}, and "
+            f"`{settings.changes.name}` lists {len(files):,}"
+        )
+        raise api.Unfit(message, "give it the same `base` and `pending`, and `all_files: true`")
+    ids, commits = reading.read_commits(data)
+    prior = ChangePrior.load()
+    ratings = rate_changes(commits, prior)
+    rows = _change_rows(ids, commits, ratings)
+
+    past_code = np.flatnonzero(changes_code(commits)[:-1])
+    checked = past_code[~np.isnan(commits["window_faults"][past_code])][-CHECKED_CHANGES:]
+    sizes, fixed = commits["code_added"], commits["window_faults"][checked] > 0
+    record = measure_replay(ratings.score[checked], ratings.level[checked], sizes[checked], fixed)
+    judgement = Judgement(
+        change=change,
+        files=files,
+        removed_tests=_removed_tests(files, bool(_cuts_tests(commits)[-1])),
+        companions=[],
+        scored_level=LEVELS[ratings.level[-1]],
+        rate=rows[-1]["rate"],
+        base_rate=float(ratings.base_rate[-1]) if change["code_files"] else None,
+        window=round((commits["window_end"][-1] - commits["time"][-1]) / 86_400),
+        recent_sizes=sizes[past_code[-RECENT_CHANGES:]],
+        checked=fixed,
+        record=record,
+        prior=prior,
+    )
+    if settings.pairs:
+        judgement.companions = reading.read_companions(settings.pairs, data.part, files)
+    if judgement.is_chance and change["code_files"]:
+        judgement.scored_level, judgement.rate = "usual", judgement.base_rate
+
+    verdict = {
+        "commit": change["commit"],
+        "level": judgement.level,
+        "rate": judgement.rate,
+        "score": rows[-1]["score"],
+        "base_rate": judgement.base_rate,
+        "removes_tests": bool(judgement.removed_tests),
+    }
+    reasons = file_reasons(judgement)
+    tables: dict[str, Sequence[Row]] = {
+        "change": [verdict],
+        "files": [{**file, "why": reasons.get(file["file"])} for file in files],
+        "companions": judgement.companions,
+        "replay": rows[:-1],
+    }
+    # The sentences say all that a reviewer needs, so no row of any table stands beside them.
+    highlight = api.Highlight(table="change", where={"level": None})
+    return api.Result(tables, describe(judgement), highlight=highlight)
+
+
+def rate_changes(commits: Columns, prior: ChangePrior) -> Ratings:
+    """Returns the ratings of all changes. One that edits no code is low, and has NaN for a rate.
+
+    Args:
+        commits: The columns of `rows: commits`. The last change gets a model of its own.
+        prior: What was learned from other projects.
+    """
+    is_code = changes_code(commits)
+    rater = ChangeRater({name: values[is_code] for name, values in commits.items()}, prior)
+    past = int(is_code[:-1].sum())
+    runs = rater.replay(past)
+    if is_code[-1]:
+        runs.append(rater.rate(past, past + 1))
+    score, rate, base_rate = np.full((3, is_code.size), np.nan)
+    ratings = Ratings(score, np.full(is_code.size, LOW), rate, base_rate)
+    for whole, *pieces in zip(ratings, *runs, strict=True):
+        whole[is_code] = np.concatenate(pieces) if pieces else []
+    return ratings
+
+
+def _cuts_tests(commits: Columns) -> Mask:
+    return np.asarray(commits["test_deleted"] - 2 * commits["test_added"] >= MIN_TEST_LINES)
+
+
+def _removed_tests(files: Sequence[Row], cuts_tests: bool) -> list[Row]:
+    """Returns the test files that are deleted and, if the change cuts tests, those that shrink."""
+    removed = []
+    for file in (file for file in files if file["kind"] == "test"):
+        shrinks = not file["cosmetic"] and (file["deleted"] or 0) > 2 * (file["added"] or 0)
+        if file["status"] == "deleted" or (cuts_tests and shrinks):
+            removed.append(file)
+    return removed
+
+
+def _change_rows(ids: Sequence[str], commits: Columns, ratings: Ratings) -> list[Row]:
+    removes_tests = (commits["tests_deleted"] > 0) | _cuts_tests(commits)
+    faults = commits["window_faults"]
+    columns = {
+        "commit": np.array(ids),
+        "level": np.array(LEVELS)[np.where(removes_tests, HIGH, ratings.level)],
+        "rate": np.ma.masked_invalid(ratings.rate),
+        "score": np.ma.masked_invalid(ratings.score),
+        "added": commits["added"].astype(int),
+        "code_added": commits["code_added"].astype(int),
+        "needed_fix": np.ma.masked_where(np.isnan(faults), faults > 0),
+    }
+    cells = zip(*(values.tolist() for values in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in cells]

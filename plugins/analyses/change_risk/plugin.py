@@ -1,0 +1,77 @@
+"""Declares `change_risk`, its settings and its tables."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from reducta.core import api
+from reducta.core.api import COUNT, FLAG, NUMBER, TEXT, Data, Field, Table
+
+LEVELS = ("low", "usual", "high")
+
+
+class ChangeRiskSettings(api.Settings):
+    """The settings of `change_risk`."""
+
+    changes: api.OtherData = Field(
+        description="The `rows: changes` of the same history, which name the change's files."
+    )
+    pairs: api.OtherData | None = Field(
+        None,
+        description="The table `pairs` of a `coupling` of `current_file`, which tells what files "
+        "usually change together.",
+    )
+
+
+_LEVEL = replace(TEXT, levels=LEVELS)
+_FILE = replace(TEXT, marks="id")
+_CHANGE = {"commit": replace(TEXT, marks="id"), "level": _LEVEL, "rate": NUMBER, "score": NUMBER}
+
+TABLES = {
+    "change": Table(
+        "The pending change. `rate` is the estimated share of changes with a like `score` that "
+        "need a fix within the window, and `base_rate` is that of all changes to code. They are "
+        "missing if it changes no product code. A change that `removes_tests` is always `high`.",
+        _CHANGE | {"base_rate": NUMBER, "removes_tests": FLAG},
+    ),
+    "files": Table(
+        "The files of the change, each with its first changed `line`. `why` is given for those "
+        "that make its level `high`.",
+        {
+            "file": _FILE,
+            "line": COUNT,
+            "status": TEXT,
+            "kind": TEXT,
+            "added": COUNT,
+            "deleted": COUNT,
+            "cosmetic": FLAG,
+            "why": replace(TEXT, marks="reason"),
+        },
+        key=("file",),
+    ),
+    "companions": Table(
+        "Each untouched `companion` that was in `together` of the `changes` to a changed `file`.",
+        {"file": _FILE, "companion": TEXT, "together": COUNT, "changes": COUNT},
+        key=("companion",),
+    ),
+    "replay": Table(
+        "The past changes, each judged from what was known before it. `needed_fix` is missing "
+        "while its window is open.",
+        _CHANGE | {"added": COUNT, "code_added": COUNT, "needed_fix": FLAG},
+        key=("commit",),
+        detail=True,
+    ),
+}
+
+
+@api.analysis("change_risk", ChangeRiskSettings, tables=TABLES)
+def change_risk(data: Data, settings: ChangeRiskSettings) -> api.Result:
+    """Gives the pending change of a git history a review level, and the reasons for it.
+
+    The input is the source `git` with `rows: commits`, and with `base` or `pending`. A model that
+    was learned on public repositories is blended with the project's own changes, and is checked
+    by replaying them forwards in time. It reads no code, so it finds no bugs.
+    """
+    from reducta.plugins.analyses.change_risk.analysis import analyse
+
+    return analyse(data, settings)
