@@ -68,6 +68,7 @@ nav:
   - Analyses:
       - Finding risky code:
           - git.md
+          - change-risk.md
           - coupling.md
           - rough-sets.md
           - rules.md

@@ -2,7 +2,7 @@
 
 python benchmarks/change_risk.py fit CLONES
 python benchmarks/change_risk.py measure CLONES
-python benchmarks/change_risk.py speed REPOSITORY...
+python benchmarks/change_risk.py speed CLONES
 
 CLONES is a folder of clones, as `repositories.py` describes. `fit` reads those in `LEARNED_FROM`,
 and rewrites the plugin's `prior.json`. `measure` reads those in `HELD_OUT`.
@@ -27,6 +27,7 @@ from reducta.plugins.analyses.change_risk.reading import missing_companions
 
 WINDOW = 180
 SHUFFLES = 5
+TIMED = ["vitejs/vite", "apache/commons-lang", "scrapy/scrapy"]
 LATEST = 300
 """Companions are learned before so many of the latest changes, and are looked for in those."""
 
@@ -168,8 +169,8 @@ def measure(folder):
     )
 
 
-def speed(*repositories):
-    for repository in repositories:
+def speed(folder):
+    for name, repository in clones(folder, TIMED).items():
         with tempfile.TemporaryDirectory() as store:
             command = [sys.executable, "-m", "reducta", "run", "std:change-risk", "--store", store]
             command += ["--set", f"repo={repository}"]
@@ -182,7 +183,7 @@ def speed(*repositories):
 
             # Each base is new to the store, so only the diffs of the history are reused.
             cold, warm = time_with("HEAD~4"), min(time_with(f"HEAD~{n}") for n in (3, 2, 1))
-        print(f"{repository}: {cold:.1f} s at first, and {warm:.1f} s with the store (target: 5)")
+        print(f"{name}: {cold:.1f} s at first, and {warm:.1f} s with the store (target: 5)")
 
 
 if __name__ == "__main__":
