@@ -283,7 +283,7 @@ def _as_dates(
 ) -> InferredType | None:
     if field.date_format:
         form = dates.stated_form(field.date_format, values)
-        return InferredType(Type.DATE, form, form.whole)
+        return InferredType(Type.DATE, form, form.whole, note=form.rewriting.note)
     if field.type is not Type.DATE and _is_version_column(field.name, values):
         return None
     rewriting = dates.find_rewriting(values)

@@ -7,6 +7,7 @@ fit join the evidence, so a sample never decides what a cell means.
 from __future__ import annotations
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,9 +25,10 @@ from reducta.core.data.inference.cells import (
     infer_type,
     is_version_name,
 )
+from reducta.core.data.inference.date_words import BUDDHIST_OFFSET, BUDDHIST_YEAR
 from reducta.core.data.raw import LINE, RawField, RawTable, Reading, cell
 from reducta.core.data.settings import DataSettings, declare_fields
-from reducta.core.schema.terms import Term, Type, UniqueNames
+from reducta.core.schema.terms import Term, Type, TypeAmbiguity, UniqueNames
 from reducta.core.sql import Sql
 from reducta.spec.diagnostics import listed
 from reducta.spec.syntax import quote
@@ -66,7 +68,7 @@ def infer_columns(
     types = seen.infer_types()
     columns = {i: _column(field, i, types.get(i), seen) for i, field in enumerate(fields)}
     notes = _notes(fields, types, seen.counts)
-    notes += _clear_unset_dates(columns, seen)
+    notes += _check_remote_dates(columns, seen)
     if seen.is_empty:
         notes.append(table.note_if_empty)
     for index, field in enumerate(table.fields):
@@ -309,18 +311,36 @@ def _notes(
     return [f"in {listed(names, 4)}, {note}" for note, names in columns.items()]
 
 
-def _clear_unset_dates(columns: dict[int, TypedColumn], seen: _SeenValues) -> list[str]:
-    """Makes dates such as 0001-01-01 missing, and returns notes on them."""
+def _check_remote_dates(columns: dict[int, TypedColumn], seen: _SeenValues) -> list[str]:
+    """Makes dates such as 0001-01-01 missing, and returns notes on them.
+
+    A column that still has a year of the Buddhist era is put in doubt.
+    """
     terms = {i: column.term for i, column in columns.items() if column.term.type is Type.DATE}
     values = [term.sql for term in terms.values()]
-    unset = unset_dates.find_unset_days(seen.reading.database, seen.table.relation, values)
+    remote = unset_dates.find_remote_days(seen.reading.database, seen.table.relation, values)
     notes = []
-    for (index, term), days in zip(terms.items(), unset, strict=True):
-        if days:
-            cleared = replace(term, sql=unset_dates.without_days(term.sql, days))
+    for (index, term), days in zip(terms.items(), remote, strict=True):
+        if buddhist := next((day for day in days if re.match(BUDDHIST_YEAR, day)), None):
+            columns[index] = _with_doubtful_year(term, index, buddhist, seen)
+        elif unset := unset_dates.unset_days(days):
+            cleared = replace(term, sql=unset_dates.without_days(term.sql, unset))
             columns[index] = replace(columns[index], term=cleared)
-            notes.append(f"in `{term.name}`, {listed(days, 3)} stands for no date, and is missing")
+            notes.append(f"in `{term.name}`, {listed(unset, 3)} stands for no date, and is missing")
     return notes
+
+
+def _with_doubtful_year(term: Term, index: int, day: str, seen: _SeenValues) -> TypedColumn:
+    """Returns a column of dates as text that cannot be computed with, because of one day's year."""
+    is_that_day = sql.operate(sql.cast(term.sql, "DATE"), "==", sql.cast(sql.literal(day), "DATE"))
+    query = sql.select([sql.column(LINE)], seen.table.relation, is_that_day, limit=1)
+    (line,) = seen.reading.database.row(query)
+    place = f"{seen.reading.name}, {seen.table.place} {line:,}"
+    why = "has a mistyped year, or one of the Buddhist era"
+    help = f"correct it in the source; in that era it is {int(day[:4]) - BUDDHIST_OFFSET}"
+    doubt = TypeAmbiguity(day, why, help, Type.DATE, stray=True, place=place)
+    text = sql.cast(cell(index), "VARCHAR")
+    return TypedColumn(Term(term.name, text, Type.TEXT, role=term.role, doubt=doubt), text)
 
 
 def _join_repeats(table: RawTable, columns: dict[int, TypedColumn], seen: _SeenValues) -> list[str]:

@@ -7,9 +7,10 @@ explains a column's words, and DuckDB then applies the same replacements to ever
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 
 import regex
 
@@ -23,6 +24,9 @@ MONTHS = (
 MAX_WORDS = 100
 LANGUAGES = 40
 """How many of the most widely used languages are tried."""
+BUDDHIST_YEAR = r"\b25[1-8][0-9]\b"
+"""Matches the years 1967 to 2046 in the Buddhist era, by which Thailand counts."""
+BUDDHIST_OFFSET = 543
 
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WORD = regex.compile(r"(?<=[/ ])[0-9]+月(?=/)|[\pL\pM]+")
@@ -56,6 +60,8 @@ class Rewriting:
     steps: tuple[tuple[str, str], ...] = ()
     """Each is a regular expression and its replacement. They apply in order."""
     note: str | None = None
+    buddhist: bool = False
+    """Whether years of the Buddhist era are converted before the steps."""
 
     def apply(self, value: str) -> str:
         """Returns a cell after all the replacements.
@@ -63,6 +69,8 @@ class Rewriting:
         Args:
             value: The text of the cell.
         """
+        if self.buddhist:
+            value = _compiled(BUDDHIST_YEAR).sub(_gregorian_year, value, count=1)
         for pattern, replacement in self.steps:
             value = _compiled(pattern).sub(replacement, value)
         return value
@@ -73,10 +81,31 @@ class Rewriting:
         Args:
             cell: SQL for the cell's text.
         """
+        if self.buddhist:
+            find = sql.literal(BUDDHIST_YEAR)
+            year = sql.try_cast(sql.call("regexp_extract", cell, find), "INTEGER")
+            gregorian = sql.cast(sql.operate(year, "-", sql.literal(BUDDHIST_OFFSET)), "VARCHAR")
+            converted = sql.call("regexp_replace", cell, find, gregorian)
+            cell = sql.call("coalesce", converted, cell)
         for pattern, replacement in self.steps:
             arguments = (pattern, re.sub(r"\\g<(.)>", r"\\\1", replacement), "g")
             cell = sql.call("regexp_replace", cell, *map(sql.literal, arguments))
         return cell
+
+
+def with_era(values: Collection[str], learn: Callable[[Collection[str]], Rewriting]) -> Rewriting:
+    """Returns the replacements for a column, which convert its years if most are Buddhist.
+
+    Args:
+        values: The distinct cells of the column.
+        learn: Returns the other replacements, given cells with Gregorian years.
+    """
+    first = list(islice(values, 50))
+    if 2 * sum(bool(_compiled(BUDDHIST_YEAR).search(value)) for value in first) <= len(first):
+        return learn(values)
+    rewriting = learn(list(map(Rewriting(buddhist=True).apply, values)))
+    notes = filter(None, [rewriting.note, "years are read as those of the Buddhist era"])
+    return Rewriting(rewriting.steps, ", and ".join(notes), buddhist=True)
 
 
 def learn_rewriting(values: Collection[str], keep_layout: bool = False) -> Rewriting:
@@ -117,6 +146,10 @@ def learn_rewriting(values: Collection[str], keep_layout: bool = False) -> Rewri
 
 
 _compiled = cache(regex.compile)
+
+
+def _gregorian_year(match: regex.Match[str]) -> str:
+    return str(int(match[0]) - BUDDHIST_OFFSET)
 
 
 def _abbreviations() -> list[str]:

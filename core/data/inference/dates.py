@@ -6,11 +6,12 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 from itertools import islice
 from typing import Literal
 
 from reducta.core import sql
-from reducta.core.data.inference.date_words import MONTHS, Rewriting, learn_rewriting
+from reducta.core.data.inference.date_words import MONTHS, Rewriting, learn_rewriting, with_era
 from reducta.core.sql import Sql
 
 Order = Literal["day_first", "month_first"]
@@ -78,10 +79,10 @@ def stated_form(format: str, values: Collection[str]) -> DateForm:
         values: The distinct cells of a column.
     """
     formats = [format, format.replace("%z", "Z")]
-    rewriting = Rewriting()
+    rewriting = with_era(values, lambda _: Rewriting())
     if "%b" in format or "%B" in format:
         formats += [variant.replace("%B", "%b").replace("%b.", "%b") for variant in formats]
-        rewriting = learn_rewriting(values, keep_layout=True)
+        rewriting = with_era(values, partial(learn_rewriting, keep_layout=True))
     return DateForm(tuple(dict.fromkeys(formats)), rewriting)
 
 
@@ -91,6 +92,10 @@ def find_rewriting(values: Collection[str]) -> Rewriting:
     Args:
         values: The distinct cells of a column.
     """
+    return with_era(values, _rewriting_of_words)
+
+
+def _rewriting_of_words(values: Collection[str]) -> Rewriting:
     first = list(islice(values, 50))
     if 2 * sum(bool(_DATE_IN_WORDS.match(value)) for value in first) < len(first):
         return Rewriting()

@@ -18,8 +18,8 @@ LATE_DAY, END_OF_CENTURY = "2090-01-01", "2099-12-31"
 """The second stands for "never", unless the column has other dates after the first."""
 
 
-def find_unset_days(database: Database, relation: Sql, dates: list[Sql]) -> list[list[str]]:
-    """Returns, for each column of dates, those of its days that stand for no date.
+def find_remote_days(database: Database, relation: Sql, dates: list[Sql]) -> list[list[str]]:
+    """Returns, for each column of dates, its days before 1975 and after 2089, in order.
 
     Args:
         database: The database of the run.
@@ -34,7 +34,7 @@ def find_unset_days(database: Database, relation: Sql, dates: list[Sql]) -> list
         remote_day = sql.case((sql.any_of([is_early, is_late]), sql.cast(day, "VARCHAR")))
         aggregates.append(sql.call("list", sql.distinct(remote_day)))
     row = database.row(sql.select(aggregates, relation)) if dates else ()
-    return [_unset(sorted(filter(None, days or ()))) for days in row]
+    return [sorted(filter(None, days or ())) for days in row]
 
 
 def without_days(value: Sql, days: list[str]) -> Sql:
@@ -42,13 +42,18 @@ def without_days(value: Sql, days: list[str]) -> Sql:
 
     Args:
         value: SQL for the date.
-        days: A result of `find_unset_days`.
+        days: A result of `unset_days`.
     """
     is_unset = sql.among(sql.cast(value, "DATE"), [_day(day) for day in days])
     return sql.case((sql.negate(is_unset), value))
 
 
-def _unset(days: list[str]) -> list[str]:
+def unset_days(days: list[str]) -> list[str]:
+    """Returns those days of a column that stand for no date.
+
+    Args:
+        days: The column's result of `find_remote_days`.
+    """
     real = [day for day in days if FIRST_REAL_DAY <= day <= LAST_REAL_DAY and len(day) == 10]
     if [day for day in real if day > LATE_DAY] == [END_OF_CENTURY]:
         real.remove(END_OF_CENTURY)

@@ -585,6 +585,42 @@ def test_the_unset_dates_of_spreadsheets(bench, unset):
     assert values(bench, "21.03.2024", unset) == ["2024-03-21", None]
 
 
+@pytest.mark.parametrize(
+    ("written", "data"),
+    [
+        (["29/02/2567", "15/12/2566"], ""),
+        (["2567-02-29", "2566-12-15"], ""),
+        (["29 กุมภาพันธ์ 2567", "15 ธันวาคม 2566"], ""),
+        (["29/02/2567", "15/12/2566"], 'dates "%d/%m/%Y"'),
+    ],
+)
+def test_years_of_the_buddhist_era(bench, written, data):
+    assert values(bench, *written, data=data) == ["2024-02-29", "2023-12-15"]
+    assert "Buddhist era" in notes(bench)
+
+
+def test_a_buddhist_year_that_first_appears_late(bench):
+    early = [f"{day}/{month}/2566 9:30" for month in range(1, 13) for day in range(13, 29)]
+    assert values(bench, *early, "29/2/2567 9:30", "21/3/2024 9:30")[-2:] == [
+        *("2024-02-29 09:30:00", "2024-03-21 09:30:00")
+    ]
+
+
+def test_a_buddhist_year_among_others_names_its_line(bench):
+    content = "key,x\nAB-2567,2024-03-21\nAB-2568,2024-03-22\nAB-2569,2567-03-23\n"
+    message = bench.fault(read, bench, content, settings="select max(x)")
+    assert 'line 4: "2567-03-23" in `x` has a mistyped year, or one of the Buddhist era' in message
+    assert read(bench, content, settings="select key")[0] == {"key": "AB-2567"}
+    assert not notes(bench)
+
+
+def test_a_buddhist_year_that_is_stored_as_a_date_names_its_row(bench):
+    duckdb.sql("select date '2567-03-21' as x").write_parquet(str(bench.folder / "d.parquet"))
+    message = bench.fault(bench.rows, bench.folder / "d.parquet", "select max(x)")
+    assert "row 1: " in message
+    assert "in that era it is 2024" in message
+
+
 def test_2099_is_a_date_among_its_neighbours(bench):
     assert values(bench, "2098-12-31", "2099-12-31") == ["2098-12-31", "2099-12-31"]
 
