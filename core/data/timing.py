@@ -43,7 +43,15 @@ def declare_timing(data: Dataset, settings: DataSettings, scope: Scope) -> Datas
         timing = replace(timing, known=known)
     if settings.wait is not None:
         timing = replace(timing, wait=settings.wait)
-    return replace(data, timing=timing)
+    time = _without_unset(timing.time, data)
+    known = timing.known and _without_unset(timing.known, data)
+    notes = [
+        f"as a time, 0 or -1 in `{declared.name}` stands for no date, and is missing"
+        for declared, cleared in ((timing.time, time), (timing.known, known))
+        if declared and cleared is not declared
+    ]
+    timing = replace(timing, time=time, known=known)
+    return replace(data, timing=timing, remarks=(*data.remarks, *notes))
 
 
 def inherit_timing(earlier: Sequence[Dataset]) -> Timing | None:
@@ -65,6 +73,18 @@ def _with_columns(timing: Timing, schema: Schema) -> Timing:
         message = f"`{timing.time.name}` or its `known` is no longer a column of times here"
         raise make_error(Code.WRONG_TYPE, message, help="declare `time` again in this block")
     return replace(timing, time=columns[0][0], known=columns[1][0] if timing.known else None)
+
+
+def _without_unset(column: Term, data: Dataset) -> Term:
+    """Makes 0 and -1 missing among seconds since 1970, if all the other times are years later."""
+    if column.type is not Type.NUMBER or not data.ready:
+        return column
+    positive = sql.case((sql.operate(column.sql, ">", sql.literal(0)), column.sql))
+    minima = [sql.call("min", column.sql), sql.call("min", positive)]
+    least, least_positive = data.database.row(sql.select(minima, data.relation))
+    if least in (0, -1) and (least_positive or 0) >= MIN_SECONDS:
+        return replace(column, sql=positive)
+    return column
 
 
 def _read_column(data: Dataset, given: Sequence[Setting], scope: Scope) -> Term | None:

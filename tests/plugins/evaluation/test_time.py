@@ -71,6 +71,22 @@ def test_dates_and_seconds_in_any_order_validate_over_time_by_default(bench):
     assert "trains on later rows" in " ".join(compare(bench, frame, "validate kfold(3)").notes)
 
 
+@pytest.mark.parametrize("unset", [0, -1])
+@pytest.mark.parametrize("name", ["at", "fixed"])
+def test_zero_among_seconds_since_1970_is_no_time(bench, name, unset):
+    frame, data = commits(), "time at; known fixed"
+    frame["fixed"] = (frame["at"] + 30 * DAY).where(frame.bug)
+    frame[name] = frame[name].mask(frame.index % 7 == 0)
+    expected = compare(bench, frame, data=data).tables["folds"]
+    assert compare(bench, frame.fillna({name: unset}), data=data).tables["folds"] == expected
+    assert f"`{name}` stands for no date" in " ".join(bench.report.data["d"].notes)
+
+
+def test_zero_is_a_time_where_the_times_count_from_it(bench):
+    frame = commits().assign(at=np.arange(600) * 4 * DAY)
+    assert column(compare(bench, frame).tables["folds"], "train")[0] == 100
+
+
 def test_a_fall_in_the_faulty_share_suggests_that_labels_come_late(bench):
     frame = commits()
     assert "add `known` or `wait`" not in " ".join(compare(bench, frame).notes)
