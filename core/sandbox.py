@@ -9,6 +9,9 @@ from pathlib import Path
 
 from reducta.spec.diagnostics import Code, ReductaError, Span, make_error
 
+EDITOR_QUERY_SECONDS = 4
+"""How long a query may take in the check of a spec that is being edited."""
+
 
 @dataclass(frozen=True)
 class SandboxPolicy:

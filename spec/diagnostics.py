@@ -43,6 +43,7 @@ class Code(StrEnum):
     FILE = "E401"
     DATA = "E402"
     CONFINED = "E403"
+    UNCHECKED = "E404"
     PLUGIN = "E501"
     CALL = "E601"
     INTERNAL = "E901"

@@ -81,7 +81,7 @@ def to_diagnostic(document: Document, place: Span, diagnostic: Diagnostic) -> ty
     """
     levels = types.DiagnosticSeverity
     severity, help = levels.Error if diagnostic.is_error else levels.Warning, diagnostic.help
-    if diagnostic.code is Code.CONFINED:
+    if diagnostic.code in (Code.CONFINED, Code.UNCHECKED):
         severity, help = levels.Hint, _SANDBOX_HELP
     message, related = diagnostic.message, None
     if (span := diagnostic.span) and span.source is not place.source and span.source.name:

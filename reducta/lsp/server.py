@@ -17,7 +17,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from reducta.core.sandbox import SandboxPolicy
+from reducta.core.sandbox import EDITOR_QUERY_SECONDS, SandboxPolicy
 from reducta.lsp import protocol
 from reducta.lsp.checking import BackgroundChecker, SpecCheck, check_spec
 from reducta.lsp.completion import complete, explain
@@ -31,7 +31,6 @@ from reducta.spec.diagnostics import ReductaError
 TYPING_PAUSE_SECONDS = 0.3
 WAIT_SECONDS = 5
 """How long an answer waits for columns that have never been read."""
-QUERY_SECONDS = 4
 """When a query is stopped, so that it cannot hold up the other checks."""
 
 Finder = Callable[[Cursor, SymbolTable], list[Suggestion]]
@@ -95,7 +94,8 @@ class Server(LanguageServer):
             params = types.PublishDiagnosticsParams(uri, diagnostics, edition)
             self.text_document_publish_diagnostics(params)
 
-        policy = replace(self.policy, query_seconds=QUERY_SECONDS if uri in self.edited else 0)
+        seconds = EDITOR_QUERY_SECONDS if uri in self.edited else 0
+        policy = replace(self.policy, query_seconds=seconds)
         store = Store(self.root / DEFAULT_STORE)
         check = partial(check_spec, document.source, policy=policy, archive=store)
         self.checkers[uri].schedule(check, publish, delay)

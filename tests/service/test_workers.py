@@ -38,6 +38,13 @@ def test_a_full_queue_refuses_and_cancelling_kills(server):
     assert server.api.post(f"/api/runs/{last}/cancel").status_code == 409
 
 
+def test_a_check_stops_an_endless_query_with_a_warning(server):
+    answer = server.check(ENDLESS)
+    (warning,) = answer["diagnostics"]
+    assert (answer["ok"], warning["severity"]) == (True, "warning")
+    assert warning["message"].startswith("the query was stopped after 4 s")
+
+
 def test_a_worker_that_dies_fails_its_run_alone(server):
     id = server.running(ENDLESS)
     (worker,) = server.runners()

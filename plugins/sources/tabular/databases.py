@@ -44,7 +44,8 @@ class _Deadline:
     def start(self) -> None:
         """Starts the clock, or refuses if no query may run at all."""
         if self.seconds == 0:
-            raise make_error(Code.CONFINED, "the query is not run, so its columns are not checked")
+            message = "the query is not run, so its columns are not checked"
+            raise make_error(Code.UNCHECKED, message)
         if self.seconds is not None:
             self._end = time.monotonic() + self.seconds
 
@@ -53,7 +54,7 @@ class _Deadline:
 
     def error(self) -> ReductaError:
         message = f"the query was stopped after {self.seconds:g} s, so its columns are not checked"
-        return make_error(Code.CONFINED, message)
+        return make_error(Code.UNCHECKED, message)
 
 
 class SqlSettings(api.Settings):

@@ -44,7 +44,7 @@ class JobLoop:
         fields |= {"folder": Path(fields["folder"]), "store": Path(fields["store"])}
         self.scope = scope = ServiceScope(**fields)
         self.policy = SandboxPolicy(scope.folder, tuple(scope.variables), tuple(scope.databases))
-        specs, reports = SpecJobs(scope, self._progress), ReportJobs(scope)
+        specs, reports = SpecJobs(scope, self.policy, self._progress), ReportJobs(scope)
         self.groups = {"specs": specs, "reports": reports, "pages": PageJobs(reports)}
 
     def serve(self) -> None:

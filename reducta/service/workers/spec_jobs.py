@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,13 @@ from reducta import library, starter
 from reducta.core.parallel.tasks import Progress
 from reducta.core.plugin.roles import ROLES
 from reducta.core.plugin.versions import versions
+from reducta.core.sandbox import EDITOR_QUERY_SECONDS, SandboxPolicy, sandboxed
 from reducta.reports.reference import installed_plugins
 from reducta.service.errors import api_diagnostics, unprocessable
 from reducta.service.schemas import CheckResponse
 from reducta.service.settings import ServiceScope
 from reducta.service.workers.replacement import check_replacement
-from reducta.spec.diagnostics import Diagnostic, ReductaError, Source
+from reducta.spec.diagnostics import Code, Diagnostic, ReductaError, Source
 from reducta.spec.formatter import format_spec
 from reducta.spec.parser import parse
 from reducta.spec.syntax import ParamStatement
@@ -33,10 +34,12 @@ class SpecJobs:
 
     Args:
         scope: Names the store, and says how runs use the cores.
+        policy: What specs may read.
         progress: Tells the server how far a run has come.
     """
 
     scope: ServiceScope
+    policy: SandboxPolicy
     progress: Progress
 
     def warm(self, for_runs: bool) -> None:
@@ -87,13 +90,22 @@ class SpecJobs:
     def check(self, path: str, text: str, params: dict[str, Any]) -> CheckResponse:
         """Returns the errors and warnings of a spec, and the defaults of its params.
 
+        A slow query is stopped with a warning, since other users' checks wait for this worker.
+
         Args:
             path: The spec's place in the served folder.
             text: The spec's text.
             params: Values for its params.
         """
         source, defaults = Source(path, text, Path(path).parent), {}
-        diagnostics = library.check(source, params=params, store=self.scope.store)
+        with sandboxed(replace(self.policy, query_seconds=EDITOR_QUERY_SECONDS)):
+            found = library.check(source, params=params, store=self.scope.store)
+        diagnostics = [
+            replace(diagnostic, code=Code.SUSPECT)
+            if diagnostic.code is Code.UNCHECKED
+            else diagnostic
+            for diagnostic in found
+        ]
         with suppress(ReductaError):
             for statement in parse(source).statements:
                 if isinstance(statement, ParamStatement):

@@ -187,7 +187,7 @@ def test_the_confines_can_stop_an_endless_query(bench, database, selected):
     with sandboxed(SandboxPolicy(None, ["DB_URL"], query_seconds=1)):
         assert len(run(bench, f"select * from {database[0]}")["t"].tables["rows"]) == 2
         message = bench.fault(run, bench, f"{numbers} select {selected} from n")
-    assert "error[E403]: the query was stopped after 1 s" in message
+    assert "error[E404]: the query was stopped after 1 s" in message
 
 
 def test_where_no_query_may_run_only_a_stored_table_is_read(bench):
