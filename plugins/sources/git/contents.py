@@ -14,6 +14,8 @@ from reducta.plugins.sources.git.repository import Repository
 
 MOST_BYTES = 250_000
 """The complexity of a larger file is not measured."""
+MOST_COMPARED_BYTES = 2_000_000
+"""Two versions of a larger file are not compared whole."""
 _SNIFFED = 8_000
 """As for git, a file is binary if a NUL is among so many of its first bytes."""
 _GENERATED = re.compile(
@@ -79,23 +81,26 @@ def read_tree(repository: Repository, commit: str) -> CommitTree:
     return tree
 
 
-def _contents(repository: Repository, ids: Iterable[str]) -> Iterator[tuple[str, bytes, Blob]]:
+def _contents(
+    repository: Repository, ids: Iterable[str], most: int = MOST_BYTES
+) -> Iterator[tuple[str, bytes, Blob]]:
     """Yields each blob with its first bytes. A large one is never held whole."""
-    if not (wanted := sorted(ids)):
+    if not (wanted := list(ids)):
         return
-    with repository.stream("cat-file", "--batch", input="\n".join(wanted).encode()) as output:
+    asked = "\n".join(wanted).encode()
+    with repository.stream("cat-file", "--batch", "--buffer", input=asked) as output:
         for id in wanted:
             header = output.readline().split()
             if len(header) != 3:
                 raise repository.missing_objects_error(f"the object {id} is missing")
-            yield id, *_read_blob(output, int(header[2]))
+            yield id, *_read_blob(output, int(header[2]), most)
 
 
-def _read_blob(output: IO[bytes], size: int) -> tuple[bytes, Blob]:
-    head = chunk = output.read(min(size, MOST_BYTES))
+def _read_blob(output: IO[bytes], size: int, most: int) -> tuple[bytes, Blob]:
+    head = chunk = output.read(min(size, most))
     lines = head.count(b"\n")
-    for start in range(MOST_BYTES, size, MOST_BYTES):
-        chunk = output.read(min(size - start, MOST_BYTES))
+    for start in range(most, size, most):
+        chunk = output.read(min(size - start, most))
         lines += chunk.count(b"\n")
     output.read(1)
     if chunk and not chunk.endswith(b"\n"):
@@ -104,6 +109,17 @@ def _read_blob(output: IO[bytes], size: int) -> tuple[bytes, Blob]:
     generated = b"generated" in top.lower() and bool(_GENERATED.search(top))
     utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return head, Blob(lines, size, b"\0" in head[:_SNIFFED], generated, utf16)
+
+
+def read_whole(repository: Repository, ids: Iterable[str]) -> Iterator[bytes | None]:
+    """Yields the content of each blob, or None for one that is too large to compare.
+
+    Args:
+        repository: The repository.
+        ids: The ids of the blobs.
+    """
+    for _, content, blob in _contents(repository, ids, MOST_COMPARED_BYTES):
+        yield content if blob.size <= MOST_COMPARED_BYTES else None
 
 
 def read_blobs(repository: Repository, ids: Iterable[str]) -> dict[str, Blob]:

@@ -55,7 +55,7 @@ _GROUPS = {
         xtask/ magefile.go mix.exs Package.swift Package@*.swift build.zig
     """,
 }
-_CODE_ENDINGS = frozenset(_CODE.lower().split())
+_CODE_ENDINGS = tuple(f".{ending}".encode() for ending in _CODE.lower().split())
 _DOCUMENT = re.compile(
     r".*\.(md|mdx|markdown|rst|adoc|asciidoc|rdoc|pod)"
     r"|(.*/)?(readme|changelog(-[\d.]+)?|changes|history|news|(un)?licen[cs]e([-_]\w+)?|copying"
@@ -81,23 +81,13 @@ _POSSIBLE_PRODUCTS = (b"scripts/", b"script/", b"site/", b"website/", b"integrat
 _LINGUIST = {"linguist-vendored": "vendored", "linguist-generated": "generated"}
 
 
-def ending_of(path: bytes) -> str:
-    """Returns the ending of a file's name in lower case, without the dot.
-
-    Args:
-        path: The file's path.
-    """
-    _, dot, ending = path.rpartition(b"/")[2].rpartition(b".")
-    return ending.decode("latin-1").lower() if dot else ""
-
-
 def is_source_file(path: bytes) -> bool:
     """Tells whether a file has the ending of a programming language.
 
     Args:
         path: The file's path.
     """
-    return ending_of(path) in _CODE_ENDINGS
+    return path.lower().endswith(_CODE_ENDINGS)
 
 
 class PathFilter:

@@ -7,12 +7,13 @@ that fills it. It holds paths and line numbers, and no line of code, message or 
 from __future__ import annotations
 
 import hashlib
-import json
 import sqlite3
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
+
+from pydantic_core import from_json, to_json
 
 from reducta.plugins.sources.git import contents, paths
 from reducta.plugins.sources.git.changes import diffs, lines
@@ -20,6 +21,9 @@ from reducta.plugins.sources.git.changes.diffs import CommitPair, FileDiff
 from reducta.plugins.sources.git.repository import Repository
 
 Diffs = dict[CommitPair, list[FileDiff]]
+
+MOST_UNUSED = 1_000
+"""Once so many diffs are of commits that a history no longer has, they are dropped."""
 
 
 class DiffCache:
@@ -50,7 +54,7 @@ class DiffCache:
         fresh = diffs.read_diffs(repository, [pair for pair in pairs if pair not in self._diffs])
         # A missing blob may be fetched later, and must then be measured.
         whole = {p: d.files for p, d in fresh.items() if repository.missing.isdisjoint(d.unread)}
-        self._save(whole)
+        self._save(whole, pairs)
         self._diffs |= whole
         return [fresh[pair].files if pair in fresh else self._diffs[pair] for pair in pairs]
 
@@ -63,8 +67,7 @@ class DiffCache:
                 for pair in pairs:
                     query = "SELECT files FROM diffs WHERE id = ? AND parent = ?"
                     for (packed,) in database.execute(query, pair):
-                        files = json.loads(zlib.decompress(packed))
-                        loaded[pair] = [FileDiff(*fields) for fields in files]
+                        loaded[pair] = _unpack(pair, packed)
         except sqlite3.OperationalError:
             return loaded  # Another run is writing to it.
         except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError):
@@ -73,15 +76,33 @@ class DiffCache:
             return {}
         return loaded
 
-    def _save(self, fresh: Mapping[CommitPair, list[FileDiff]]) -> None:
+    def _save(self, fresh: Diffs, asked: Sequence[CommitPair]) -> None:
         if not self._path or not fresh:
             return
-        rows = [(*p, zlib.compress(json.dumps(files).encode(), 1)) for p, files in fresh.items()]
+        # The first commit tells one history from another that shares the store.
+        first = asked[0][0]
+        rows = [(*pair, first, _pack(pair, files)) for pair, files in fresh.items()]
         with suppress(OSError, sqlite3.Error):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             for outdated in set(self._path.parent.glob("git-*.sqlite")) - {self._path}:
                 outdated.unlink()
             with closing(sqlite3.connect(self._path)) as database, database:
-                columns = "id TEXT, parent TEXT, files BLOB, PRIMARY KEY (id, parent)"
+                columns = "id TEXT, parent TEXT, first TEXT, files BLOB, PRIMARY KEY (id, parent)"
                 database.execute(f"CREATE TABLE IF NOT EXISTS diffs ({columns})")
-                database.executemany("INSERT OR REPLACE INTO diffs VALUES (?, ?, ?)", rows)
+                database.executemany("INSERT OR REPLACE INTO diffs VALUES (?, ?, ?, ?)", rows)
+                stored = database.execute("SELECT id, parent FROM diffs WHERE first = ?", [first])
+                if len(unused := set(stored) - self._diffs.keys() - set(asked)) >= MOST_UNUSED:
+                    database.executemany("DELETE FROM diffs WHERE id = ? AND parent = ?", unused)
+
+
+def _pack(pair: CommitPair, files: list[FileDiff]) -> bytes:
+    fields = [(path.decode("latin-1"), old.decode("latin-1"), *rest) for path, old, *rest in files]
+    return zlib.compress(to_json([pair, fields]), 1)
+
+
+def _unpack(pair: CommitPair, packed: bytes) -> list[FileDiff]:
+    """Returns stored diffs. With zlib's checksum, the ids inside show any damage."""
+    ids, files = from_json(zlib.decompress(packed))
+    if tuple(ids) != pair:
+        raise ValueError("the entry is that of another commit")
+    return [FileDiff(p.encode("latin-1"), old.encode("latin-1"), *rest) for p, old, *rest in files]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -10,20 +9,15 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from reducta.plugins.sources.git.changes.cache import DiffCache
-from reducta.plugins.sources.git.changes.diffs import FileDiff
-from reducta.plugins.sources.git.changes.lines import is_same_program
-from reducta.plugins.sources.git.contents import MOST_BYTES
+from reducta.plugins.sources.git.changes.diffs import FileDiff, read_diffs
 from reducta.plugins.sources.git.history import DAY, Commit, PathChange, PathOwner, follow_renames
 from reducta.plugins.sources.git.messages import is_bot
-from reducta.plugins.sources.git.paths import ending_of, is_source_file
 from reducta.plugins.sources.git.repository import Repository
 
 LONGEST_REQUEST = 30
 """A merged branch that is so many commits longer than its target is a line of development."""
 LEAST_SWEPT = 10
 """A formatting sweep edits at least so many files."""
-MOST_COMPARED = 200
-"""Of a pending change, only so many files are compared whole."""
 
 _PULL = re.compile(
     r"Merge (remote[- ](tracking )?)?branch '(\S+/)?(main|master|trunk|develop)'"
@@ -87,29 +81,16 @@ def read_changes(
     ]
     ids = [commit.id for commit in line]
     pairs = list(zip(ids, ["", *ids], strict=False))
-    history = pairs[:-1] if pending else pairs
-    diffs = cache.read(repository, history)
+    diffs = cache.read(repository, pairs[:-1] if pending else pairs)
     if pending:
-        diffs.append([] if pending == tip else _read_pending(repository, cache, pending, tip))
+        # It is not stored, since the next request has another.
+        diffs.append(read_diffs(repository, pairs[-1:], thorough=True)[pairs[-1]].files)
         changes[-1].pending = True
     ignored = _ignored_revisions(repository, tip)
     for change, files in zip(changes, diffs, strict=True):
         change.files = files
         change.sweep = not change.pending and _is_sweep(change, ignored)
     return changes
-
-
-def _read_pending(repository: Repository, cache: DiffCache, new: str, old: str) -> list[FileDiff]:
-    """Returns the diffs of a pending change, with whole files compared to tell the cosmetic."""
-    files = list(cache.read(repository, [(new, old)])[0])
-    for index, file in enumerate(files[:MOST_COMPARED]):
-        is_edited = file.status == "modified" and file.hunks
-        if is_edited and is_source_file(file.path) and b"\n" not in file.path:
-            before, after = (repository.file_at(id, os.fsdecode(file.path)) for id in (old, new))
-            if max(len(before), len(after)) <= MOST_BYTES:
-                is_same = is_same_program(before, after, ending_of(file.path))
-                files[index] = file if is_same is None else file._replace(cosmetic=is_same)
-    return files
 
 
 def main_line(commits: Iterable[Commit], tip: Commit) -> list[Commit]:

@@ -18,7 +18,7 @@ from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.changes.origins import LineTracker, TracedEdit, TrackedFile
 from reducta.plugins.sources.git.history import DAY, as_datetime
 from reducta.plugins.sources.git.messages import is_conventional
-from reducta.plugins.sources.git.paths import PathFilter
+from reducta.plugins.sources.git.paths import PathFilter, is_source_file
 from reducta.plugins.sources.git.repository import decode_name
 
 HALF_LIFE = 365 * DAY
@@ -138,7 +138,8 @@ class ChangeMeasurer:
         return rows
 
     def _is_cosmetic(self, diff: FileDiff) -> bool:
-        return diff.cosmetic or self.path_filter.is_document(diff.path)
+        is_document = self.path_filter.is_document
+        return diff.cosmetic or (is_document(diff.path) and is_document(diff.old_path))
 
     def _recent_fixes(self, file: TrackedFile, change: Change) -> list[int]:
         start = bisect_right(file.fixes, change.time - self.seconds, key=self.times.__getitem__)
@@ -162,8 +163,30 @@ class ChangeMeasurer:
             **_size_and_spread([edit.diff for edit in code]),
             **self._history_of_lines(change, code),
             **self._history_of_files(change, code),
-            **_tests([edit.diff for edit in real if kind(edit.diff.path) == "test"]),
+            **self._tests(real),
         }
+
+    def _tests(self, edits: list[TracedEdit]) -> Row:
+        kind = self.path_filter.kind
+        tests = [e for e in edits if "test" in (kind(e.diff.path), kind(e.diff.old_path))]
+        deleted = [decode_name(edit.diff.old_path) for edit in tests if self._ends_test(edit)]
+        return {
+            "tests_changed": len(tests) - len(deleted),
+            "tests_deleted": len(deleted),
+            "deleted_tests": ", ".join(deleted) or None,
+            "test_added": sum(edit.diff.added for edit in tests),
+            "test_deleted": sum(edit.diff.deleted for edit in tests),
+        }
+
+    def _ends_test(self, edit: TracedEdit) -> bool:
+        """Tells whether the edit of a test deletes it, empties it or renames it to no test."""
+        diff = edit.diff
+        if diff.status == "deleted" or self.path_filter.kind(diff.path) != "test":
+            return True
+        if is_source_file(diff.old_path) and not is_source_file(diff.path):
+            return True
+        # An empty file of Go or Java still has the line that names its package.
+        return not diff.added and edit.file.lines <= 1 < diff.deleted
 
     def _history_of_lines(self, change: Change, code: list[TracedEdit]) -> Row:
         origins = [origin for edit in code for origin in edit.replaced]
@@ -211,19 +234,8 @@ def _size_and_spread(code: list[FileDiff]) -> Row:
         "code_deleted": sum(diff.deleted for diff in code),
         "code_files": len(code),
         "new_files": sum(diff.status == "added" for diff in code),
-        "folders": len({diff.raw_path.rpartition("/")[0] for diff in code}),
+        "folders": len({diff.path.rpartition(b"/")[0] for diff in code}),
         "entropy": sum(size / total * math.log2(total / size) for size in sizes),
-    }
-
-
-def _tests(tests: list[FileDiff]) -> Row:
-    deleted = [decode_name(diff.path) for diff in tests if diff.status == "deleted"]
-    return {
-        "tests_changed": len(tests) - len(deleted),
-        "tests_deleted": len(deleted),
-        "deleted_tests": ", ".join(deleted) or None,
-        "test_added": sum(diff.added for diff in tests),
-        "test_deleted": sum(diff.deleted for diff in tests),
     }
 
 

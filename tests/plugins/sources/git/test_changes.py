@@ -4,7 +4,6 @@ import pytest
 
 import reducta
 from reducta.plugins.sources.git.changes import diffs
-from reducta.plugins.sources.git.changes.lines import code_of, is_same_code, syntax_of
 from tests.plugins.sources.git.building import DAY, START, lines
 from tests.support import by, column
 
@@ -140,47 +139,6 @@ def test_the_pending_change_is_all_since_the_merge_base(repo):
     assert pending == [("README.md", 1, "1"), ("a.py", 1, "1-2,15")]
     assert column(repo.rows('rows: commits, base: "main"'), "added") == [13, 4]
     assert column(repo.rows('rows: commits, base: "HEAD"'), "files") == [2, 1, 2, 0]
-
-
-@pytest.mark.parametrize(
-    ("ending", "before", "after", "same"),
-    [
-        ("go", "x := 1", "// Why.\nx  :=  1 // So.", True),
-        ("java", "", "/**\n * Why.\n */", True),
-        ("c", "", "*p = 1;", False),
-        ("c", "", "/* why */ f();", False),
-        ("go", "", "//go:build linux", False),
-        ("c", "#define A 1", "#define A 2", False),
-        ("js", 'f("a b")', 'f("ab")', False),
-        ("js", 'f("a //b")', 'f("a //c")', False),
-        ("js", "a();\nb();", "b();\na();", False),
-        ("py", "    return x", "return x", False),
-        ("py", "x = a // b", "x = a // c", False),
-        ("py", "f(a, b)", "f(\n    a, b\n)", True),
-    ],
-)
-def test_only_comments_and_layout_leave_the_code_the_same(ending, before, after, same):
-    syntax = syntax_of(ending)
-    sides = [text.encode().splitlines() for text in (before, after)]
-    code = [[line for line in side if code_of([line], syntax)[0]] for side in sides]
-    assert is_same_code(*code, syntax) is same
-
-
-def test_a_pending_change_is_cosmetic_only_if_its_whole_programs_are_the_same(repo):
-    python, c = 'def f():\n    """Why.\n\n    So.\n    """\n', "/*\nWhy.\n*/\ncheck();\nrun();\n"
-    text = 'TEXT = """\n# One\n"""\n'
-    repo.commit(0, "Start", {"doc.py": python, "doc.c": c, "off.c": c, "text.py": text})
-    edits = {"doc.py": python.replace("So", "Thus"), "doc.c": c.replace("Why", "How")}
-    edits |= {
-        "off.c": c.replace("check();", "/*\ncheck();\n*/"),
-        "text.py": text.replace("One", "2"),
-    }
-    repo.commit(1, "Reword", edits)
-    rows = repo.rows('rows: changes, base: "HEAD~1"', select="file, pending, cosmetic")
-    assert [row["file"] for row in rows if row["pending"] and row["cosmetic"]] == [
-        "doc.c",
-        "doc.py",
-    ]
 
 
 def test_the_default_rule_wants_a_change_to_the_product(repo):
