@@ -61,7 +61,8 @@ def analyse(
     )
     if not settings.lines:
         highlight.columns = ["file", "risk", "status", "coverage", "uncovered"]
-        highlight.percentages = ["coverage"]
+        is_chance = settings.risk and all(0 < row["risk"] < 1 for row in file_rows)
+        highlight.percentages = ["coverage", "risk"] if is_chance else ["coverage"]
         highlight.title = "Files that lack tests"
     return api.Result(tables, findings, highlight=highlight)
 

@@ -33,7 +33,7 @@ def describe(files: Sequence[Row], settings: UntestedSettings) -> list[Finding]:
     noun = "file"
     if settings.lines:
         noun = "changed file"
-    elif settings.risk:
+    elif settings.risk and len(files) == settings.top:
         noun = "riskiest file"
     if not files:
         subject = "new or edited lines" if settings.lines else "files"

@@ -30,6 +30,7 @@ TABLES = {
             "needs_attention": replace(FLAG, extra=True),
         },
         key=("file",),
+        same_rows=True,
     ),
     "lines": Table(
         "With the setting `lines`, each run of changed lines that no test ran.",
