@@ -1,10 +1,12 @@
 """The analysis `untested`, on small reports whose answers can be counted by hand."""
 
+import json
 import random
 import subprocess
 
 import pytest
 
+from reducta.reports.formats import sarif
 from tests.support import by, column, without_part
 
 FILES = 'file,score,added\na.py,0.9,"2-5,9"\nb.py,0.8,1-2\nc.py,0.7,"1,3"\nd.py,0.1,\n'
@@ -19,13 +21,18 @@ def lcov(**files):
     return text
 
 
+def git(*arguments):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, *arguments], check=True, capture_output=True)
+
+
 @pytest.fixture
 def analyse(bench):
     for name in "abcd":
         bench.write(f"{name}.py", "code\n" * 10)
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
-    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Start"]):
-        subprocess.run(["git", *command], cwd=bench.folder, check=True)
+    git("init")
+    git("add", ".")
+    git("commit", "-m", "Start")
 
     def run(report, settings, files=FILES, source='"lcov.info"'):
         bench.write("lcov.info", report)
@@ -112,3 +119,24 @@ def test_the_lines_agree_with_sets_of_numbers(analyse):
 )
 def test_wrong_input_is_refused(analyse, bench, settings, options, message):
     assert message in bench.fault(analyse, lcov(a="1"), settings, **options)
+
+
+def test_a_gate_on_the_change_recipe_marks_the_untested_lines_in_sarif(bench):
+    git("init")
+    for content in ("a = 1\n", "a = 1\n\n# Why.\nb = 2\nif a > b:\n    c = 3\n"):
+        bench.write("a.py", content)
+        bench.write("tests/test_a.py", content)
+        git("add", ".")
+        git("commit", "-m", "Set values")
+    bench.write("lcov.info", lcov(a="1..110"))
+    report = bench.run("""
+        use "std:change-risk" { repo "."; base "HEAD~1"; coverage "lcov.info" }
+        expect all_run on untested.lines { that uncovered == 0; empty pass }
+    """)
+    assert report["untested"].findings == [
+        "No test ran 1 of the 3 changed lines that the coverage report measures, in `a.py`."
+    ]
+    results = json.loads(sarif.render(report))["runs"][0]["results"]
+    (result,) = (result for result in results if result["ruleId"] == "all_run")
+    place = result["locations"][0]["physicalLocation"]
+    assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("a.py", 6)
