@@ -67,6 +67,7 @@ nav:
       - glossary.md
   - Analyses:
       - Finding risky code:
+          - repository.md
           - git.md
           - change-risk.md
           - coupling.md

@@ -21,7 +21,7 @@ table totals on files { across projects; select rows = count(*), faults = sum(fa
 """
 
 
-def stream(commits):
+def stream(commits, files=FILES, mean_lines=200, hours_apart=6):
     """Input for `git fast-import`: about three small edits a commit, with renames and merges."""
     chance = random.Random(1)
 
@@ -31,24 +31,24 @@ def stream(commits):
     def data(text):
         return f"data {len(text)}\n{text}\n"
 
-    paths = [f"src/part_{at % 20}/module_{at}.py" for at in range(FILES)]
-    texts = [[line() for _ in range(20 + int(chance.expovariate(1 / 200)))] for _ in paths]
+    paths = [f"src/part_{at % 20}/module_{at}.py" for at in range(files)]
+    texts = [[line() for _ in range(20 + int(chance.expovariate(1 / mean_lines)))] for _ in paths]
     changes = []
     for number in range(1, commits + 1):
         # Every tenth commit is made on a branch, and the next one merges it.
         on_branch, merges = number % 10 == 8, number % 10 == 9
-        when = f"{1_500_000_000 + number * 6 * 3600} +0000"
+        when = f"{1_500_000_000 + number * hours_apart * 3600} +0000"
         yield f"commit refs/heads/{'topic' if on_branch else 'main'}\nmark :{number}\n"
         yield f"committer A <a{chance.randrange(AUTHORS)}@example.com> {when}\n"
         yield data("Fix a crash" if chance.random() < 0.2 else "Extend a module")
         yield f"from :{number - 1}\n" * on_branch + f"merge :{number - 1}\n" * merges
         if not merges:
             changes = []
-            edited = chance.sample(range(FILES), chance.randint(1, 5))
+            edited = chance.sample(range(files), chance.randint(1, 5))
             if number % 100 == 0:
                 old, paths[edited[0]] = paths[edited[0]], f"src/moved/module_{number}.py"
                 changes.append(f"D {old}\n")
-            for at in range(FILES) if number == 1 else edited:
+            for at in range(files) if number == 1 else edited:
                 start = chance.randrange(len(texts[at]))
                 texts[at][start : start + 3] = [line() for _ in range(chance.randint(1, 6))]
                 changes.append(f"M 100644 inline {paths[at]}\n{data(''.join(texts[at]))}")

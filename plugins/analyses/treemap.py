@@ -110,7 +110,9 @@ def treemap(data: Data, settings: TreemapSettings) -> api.Result:
     weighting = (
         f"In a folder's share, each file's {value} is weighted by its {size}, as on the map."
     )
-    findings = [_describe(folders, size, value), Finding(weighting, "answer")]
+    findings = [_describe(folders, size, value)]
+    if len(folders) > 1:
+        findings.append(Finding(weighting, "answer"))
     return api.Result({"folders": folders}, findings, notes, [chart], highlight=highlight)
 
 

@@ -21,7 +21,7 @@ from reducta.reports.html.charts import drawing, scales, text_layout
 from reducta.reports.html.charts.rows import cliques
 from tests.support import EXAMPLES, needs
 
-KINDS = ("bars", "intervals", "lines", "heatmap", "boxes", "ranks")
+KINDS = ("bars", "intervals", "lines", "heatmap", "boxes", "ranks", "tiles")
 NAMES = [
     "loc",
     "",
@@ -507,6 +507,10 @@ def test_no_label_clips_or_overlaps_and_a_phone_never_scrolls_sideways(
     for report in (strange, review, fleet):
         tab = visit(report, viewport={"width": 360, "height": 800})
         tab.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-        assert tab.locator("svg[role=img][aria-label]").count() == tab.locator("figure").count() > 9
+        assert (
+            tab.locator("svg[role=img][aria-label]:visible").count()
+            == tab.locator("figure").count()
+            > 9
+        )
         assert tab.evaluate(CLASHES) == []
         assert tab.evaluate("document.documentElement.scrollWidth") <= 360

@@ -31,6 +31,8 @@ def analyse(data: Data, settings: CouplingSettings) -> api.Result:
         data: The rows, each of which puts an item in a group.
         settings: The settings of the analysis.
     """
+    if not data.row(data.select([sql.count()]))[0]:
+        return api.Result(findings=[api.Finding("There are no rows to pair.", "answer")])
     members, items, times, left_out = _read_groups(data, settings)
     sizes = members.sum(axis=1)
     if (sizes * (sizes - 1) // 2).sum() > MAX_OCCURRENCES:

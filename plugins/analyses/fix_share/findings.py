@@ -48,7 +48,7 @@ def _answer(summary: Row, spans: Sequence[Row], style_shares: Sequence[float]) -
         return [f"No fix was found in {changes} since {spans[0]['first_day']}."]
     if direction == "too few":
         return [
-            f"There is too little history to show a trend. Since {latest['first_day']}, fixes were "
+            f"There are too few changes to show a trend. Since {latest['first_day']}, fixes were "
             f"{latest['fixes']:,} of {counted(latest['changes'], 'change')}."
         ]
     span = _SPANS.get(summary["days"], counted(summary["days"], "day"))

@@ -44,15 +44,16 @@ def _overall(summary: Row, areas: Sequence[Row]) -> str:
         return f"Only one person is still active. They know {one} of the {lines}{rest}."
     if not areas:
         return "At least two active people know every file."
-    text = f"Of the {lines}, {one} are known to only one active person, and {none} to none."
+    if not summary["known_to_one"]:
+        return f"Of the {lines}, {none} are known to no active person."
+    rest = f", and {none} to none" if summary["known_to_none"] else ""
+    text = f"Of the {lines}, {one} are known to only one active person{rest}."
     alone: Counter[str] = Counter()
     for area in (area for area in areas if area["person"] is not None):
         alone[area["person"]] += area["lines"]
-    if alone:
-        ((person, most),) = alone.most_common(1)
-        share = percent(most / summary["lines"], whole=True)
-        text += f" The most that one person alone knows is {share} ({person})."
-    return text
+    ((person, most),) = alone.most_common(1)
+    share = percent(most / summary["lines"], whole=True)
+    return f"{text} The most that one person alone knows is {share} ({person})."
 
 
 def _describe_area(area: Row) -> Finding:

@@ -55,12 +55,15 @@ _COMMITS = [
     *_fields("TIMESTAMP", "known window_end", ColumnRole.IGNORED),
     *_fields("BIGINT", "window_faults", ColumnRole.IGNORED),
 ]
+_STATUSES = ("added", "modified", "renamed", "deleted")
+_KINDS = ("code", "test", "documentation", "configuration", "vendored", "generated", "other")
 _CHANGES = [
     *_fields("VARCHAR", "commit", ColumnRole.ID),
     *_fields("TIMESTAMP", "time"),
     *_fields("VARCHAR", "file", ColumnRole.ID),
     *_fields("BIGINT", "added deleted commit_files recent_fixes"),
-    *_fields("VARCHAR", "status kind"),
+    RawField("status", Type.TEXT, levels=_STATUSES, exact=True),
+    RawField("kind", Type.TEXT, levels=_KINDS, exact=True),
     *_fields("BOOLEAN", "fix cosmetic familiar bot"),
     *_fields("BOOLEAN", "sweep pending conventional", ColumnRole.IGNORED),
     *_fields("VARCHAR", "author current_file added_lines", ColumnRole.IGNORED),

@@ -87,11 +87,26 @@ class _Miner:
     def rows(self) -> dict[Part, list[Row]]:
         """Returns the rows of each part."""
         project = self.settings.project or self.repository.name
+        if self.settings.include == ["code"] and not self._has_code():
+            self._include_other_files()
         if self.settings.rows != "files":
             return {Part(project, None): self._rows_of_changes()}
         periods, fixes = self._snapshots() if self.revisions.by_date else self._releases()
         rows = self._rows_of_files(periods, fixes)
         return {Part(project, release): rows[release] for release in rows}
+
+    def _has_code(self) -> bool:
+        """Tells whether the newest revision has product code, whatever the settings exclude."""
+        files, everything = read_tree(self.repository, self.new_id).files, PathFilter([], [])
+        everything.read_layout(self.repository, files, files)
+        return any(everything.kind(path) == "code" for path in files)
+
+    def _include_other_files(self) -> None:
+        """Takes documents, configuration and the like for the product, in place of code."""
+        exclude = [name for name in self.settings.exclude if name not in ("tests", "documentation")]
+        self.settings = self.settings.model_copy(update={"include": ["*"], "exclude": exclude})
+        self.path_filter = PathFilter(["*"], exclude)
+        self.notes.append(f"{self.new_name} has no product code, so its other files are measured")
 
     def _history(self, with_files: bool) -> dict[str, Commit]:
         histories, key = self.cache.histories, (self.tips, with_files)

@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse, stats
 
 from reducta.plugins.analyses.coupling.pairs import assign_strata, count_pairs
+from reducta.plugins.analyses.coupling.routine import is_routine
 
 KEYS = "by commit; item file\n"
 
@@ -107,3 +108,38 @@ def test_data_with_nothing_to_pair(bench):
     assert bench.analyse(large, "coupling", KEYS + "max_size 2").tables["pairs"] == []
     message = bench.fault(bench.analyse, "commit,file\nc1,\n,b\n", "coupling", KEYS)
     assert "no row has both `commit` and `file`" in message
+
+
+@pytest.mark.parametrize(
+    ("pair", "expected"),
+    [
+        ("src/cart.py tests/test_cart.py", True),
+        ("cart.go cart_test.go", True),
+        ("main/Cart.java test/CartTest.java", True),
+        ("cart.ts cart.spec.ts", True),
+        ("include/api.h src/loop.c", True),
+        ("logger.h logger-inl.h", True),
+        ("ICart.cs Cart.cs", True),
+        ("package.json package-lock.json", True),
+        ("Cargo.toml Cargo.lock", True),
+        ("CHANGELOG.md lib/version.rb", True),
+        ("unix/udp.c win/udp.c", False),
+        ("history.py lock.py", False),
+        ("parser.h printer.h", False),
+    ],
+)
+def test_names_tell_a_routine_pair(pair, expected):
+    assert is_routine(*pair.split()) is expected
+
+
+def test_a_routine_pair_and_one_that_has_stopped_are_not_notable(bench):
+    commits = [[f"f{number % 20}"] for number in range(200)]
+    commits[:20] = [["old_a", "old_b"]] * 20
+    commits += [["x.c", "x.h"], ["cart.py", "tax.py"]] * 15
+    frame = as_frame(commits)
+    frame["time"] = pd.to_datetime(frame["commit"].str[1:].astype(int) * 10, unit="D")
+    result = bench.analyse(frame, "coupling", KEYS)
+    assert len(coupled(result)) == 3
+    assert [row["pair"] for row in result.tables["pairs"] if row["notable"]] == ["cart.py, tax.py"]
+    assert "`cart.py` in the last two years, 15 also changed `tax.py`" in result.findings[1]
+    assert "1 is routine" in result.findings[2]
