@@ -118,12 +118,12 @@ def _cuts_tests(commits: Columns) -> Mask:
 
 def _removed_tests(files: Sequence[Row], cuts_tests: bool) -> list[Row]:
     """Returns the test files that are deleted and, if the change cuts tests, those that shrink."""
-    removed = []
-    for file in (file for file in files if file["kind"] == "test"):
-        shrinks = not file["cosmetic"] and (file["deleted"] or 0) > 2 * (file["added"] or 0)
-        if file["status"] == "deleted" or (cuts_tests and shrinks):
-            removed.append(file)
-    return removed
+
+    def shrinks(file: Row) -> bool:
+        is_test = file["kind"] == "test" and not file["cosmetic"]
+        return is_test and (file["deleted"] or 0) > 2 * (file["added"] or 0)
+
+    return [file for file in files if file["deleted_test"] or (cuts_tests and shrinks(file))]
 
 
 def _change_rows(ids: Sequence[str], commits: Columns, ratings: Ratings) -> list[Row]:

@@ -15,7 +15,6 @@ MAX_PATH_SENTENCES, MAX_PATH_CHARACTERS = 4, 480
 """The paths of deleted tests fill at most so many sentences, each too short to be cut."""
 
 _KINDS = {
-    "code": "file of code",
     "test": "test file",
     "documentation": "example",
     "configuration": "configuration file",
@@ -103,9 +102,13 @@ def file_reasons(judgement: Judgement) -> dict[str, str]:
     """
     reasons = {}
     for file in judgement.removed_tests:
-        lines = f"{counted(file['deleted'] or 0, 'line')} and gains {file['added'] or 0:,}"
-        what = "is deleted" if file["status"] == "deleted" else f"loses {lines}"
-        reasons[file["file"]] = f"This test file {what}."
+        if file["status"] == "deleted":
+            reasons[file["file"]] = "This test file is deleted."
+        elif file["status"] == "renamed" and file["deleted_test"]:
+            reasons[file["file"]] = "This file is renamed, and is no longer a test."
+        else:
+            lines = f"{counted(file['deleted'], 'line')} and gains {file['added']:,}"
+            reasons[file["file"]] = f"This test file loses {lines}."
     if judgement.scored_level == "high":
         code = [file for file in judgement.files if file["kind"] == "code" and not file["cosmetic"]]
         largest = max(code or judgement.files, key=lambda file: file["added"] or 0)
@@ -173,18 +176,20 @@ def _without_code(judgement: Judgement) -> str:
 
 def _removed_tests(judgement: Judgement) -> Iterator[str]:
     files = judgement.removed_tests
-    deleted = [coded(file["file"]) for file in files if file["status"] == "deleted"]
+    deleted = [coded(file["deleted_test"]) for file in files if file["deleted_test"]]
+    remains = any(file["deleted_test"] and file["status"] != "deleted" for file in files)
+    verb = "deletes or disables" if remains else "deletes"
     groups: list[list[str]] = []
     for path in deleted:
         if not groups or len(", ".join([*groups[-1], path])) > MAX_PATH_CHARACTERS:
             groups.append([])
         groups[-1].append(path)
     for place, group in enumerate(groups[:MAX_PATH_SENTENCES]):
-        start = "It also deletes" if place else f"It deletes {counted(len(deleted), 'test file')}:"
+        start = f"It also {verb}" if place else f"It {verb} {counted(len(deleted), 'test file')}:"
         if place == MAX_PATH_SENTENCES - 1 and (rest := sum(map(len, groups[place + 1 :]))):
             group.append(f"{rest:,} more, which the table `files` lists")
         yield f"{start} {listed(group, len(group))}."
-    if cut := [file for file in files if file["status"] != "deleted"]:
+    if cut := [file for file in files if not file["deleted_test"]]:
         removed, added = (sum(file[name] for file in cut) for name in ("deleted", "added"))
         paths = listed([coded(file["file"]) for file in cut])
         yield f"It removes {counted(removed, 'line')} of tests from {paths}, and adds {added:,}."
@@ -194,7 +199,8 @@ def _companions(rows: Sequence[Row]) -> str:
     first = rows[0]
     text = (
         f"It leaves {coded(first['companion'])} untouched, which was in {first['together']:,} of "
-        f"the {counted(first['changes'], 'earlier change')} to {coded(first['file'])}"
+        f"the {counted(first['changes'], 'earlier change')} to {coded(first['file'])} "
+        "(not counting very large ones)"
     )
     if others := [coded(row["companion"]) for row in rows[1:]]:
         text += f", and likewise {listed(others, 3)}"
@@ -204,8 +210,8 @@ def _companions(rows: Sequence[Row]) -> str:
 def _size(judgement: Judgement) -> str:
     change, recent = judgement.change, judgement.recent_sizes
     text = (
-        f"It adds {counted(change['code_added'], 'line')} of code and deletes "
-        f"{change['code_deleted']:,}, in {counted(change['code_files'], 'file')}"
+        f"It adds {counted(change['code_added'], 'line')} and deletes "
+        f"{change['code_deleted']:,}, in {counted(change['code_files'], 'file')} of code"
     )
     if change["folders"] > 1:
         text += f" in {change['folders']:,} folders"
@@ -248,13 +254,7 @@ def _trust(judgement: Judgement) -> str:
     if judgement.rate is None:
         return f"This level follows from the kinds of files and lines that are changed. {_NO_BUGS}"
     if record is None:
-        return (
-            "This history is too short, or has too few fixes, to check the level: "
-            f"{checked.sum():,} of its {counted(checked.size, 'change')} to code that are over "
-            f"{counted(judgement.window, 'day')} old needed a fix. The figures rest "
-            f"{'partly ' if judgement.recent_sizes.size >= MIN_CHANGES and checked.size else ''}"
-            f"on {len(judgement.prior.learned_from)} other projects. {_NO_BUGS}"
-        )
+        return f"{_unchecked(judgement)} {_NO_BUGS}"
     replay = f"Replayed on {checked.size:,} of this project's past changes to code"
     if judgement.is_chance:
         return (
@@ -271,3 +271,18 @@ def _trust(judgement: Judgement) -> str:
         f"{replay}, {high} that scored high needed a fix, and {low} that scored low. The score "
         f"ranked them {comparison} (AUC {record.auc:.2f} against {record.size_auc:.2f}). {_NO_BUGS}"
     )
+
+
+def _unchecked(judgement: Judgement) -> str:
+    checked, age = judgement.checked, f"over {counted(judgement.window, 'day')} old"
+    why = f"This project has no change to code that is {age}, so the level cannot be checked here."
+    if checked.size:
+        changes = counted(checked.size, "change")
+        why = (
+            f"This project has {changes} to code {age}, of which {checked.sum():,} needed a fix, "
+            "and that is too little to check the level."
+        )
+    others = f"{len(judgement.prior.learned_from)} other projects"
+    if checked.size and judgement.recent_sizes.size >= MIN_CHANGES:
+        return f"{why} The figures come partly from {others}."
+    return f"{why} The figures come from {others}."

@@ -45,6 +45,7 @@ TABLES = {
             "added": COUNT,
             "deleted": COUNT,
             "cosmetic": FLAG,
+            "deleted_test": api.EXTRA_TEXT,
             "why": replace(TEXT, marks="reason"),
         },
         key=("file",),

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -14,6 +13,8 @@ from reducta.plugins.analyses.change_risk.model import Columns
 
 MIN_CONFIDENCE, MIN_TOGETHER = 0.8, 5
 """A companion was in at least this share of a file's changes, and in at least so many."""
+MAX_FILES = 30
+"""`coupling` learns from changes of at most so many files, so larger ones are not held to it."""
 
 _NUMBERS = (
     "time window_end window_faults sweep added code_added code_files changed_lines young_lines "
@@ -21,10 +22,9 @@ _NUMBERS = (
 )
 _CHANGE = (
     "commit base commits files cosmetic code_added code_deleted code_files folders changed_lines "
-    "young_lines fixed_lines recent_fixes most_fixed_file most_fixed_count tests_changed "
-    "test_added test_deleted"
+    "young_lines fixed_lines recent_fixes most_fixed_file most_fixed_count tests_changed"
 )
-_FILE = "file line status kind added deleted cosmetic"
+_FILE = "file line status kind added deleted cosmetic deleted_test"
 _PAIR = "a b together a_count b_count"
 
 
@@ -84,6 +84,8 @@ def missing_companions(pairs: Sequence[Row], files: Sequence[Row]) -> list[Row]:
         pairs: The pairs that are beyond chance.
         files: The files of the change.
     """
+    if len(files) > MAX_FILES:
+        return []
     touched = {file["file"] for file in files}
     edited = {file["file"] for file in files if not file["cosmetic"]}
     rows = []
@@ -114,7 +116,7 @@ def _as_number(term: Term) -> api.Sql:
     )
 
 
-def _rows(data: Data, names: str, where: str) -> list[dict[str, Any]]:
+def _rows(data: Data, names: str, where: str) -> list[Row]:
     condition, *terms = _terms(data, f"{where} {names}")
     query = data.select([term.sql for term in terms], condition.sql, order=data.file_order)
     return [dict(zip(names.split(), row, strict=True)) for row in data.rows(query)]

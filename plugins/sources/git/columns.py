@@ -66,7 +66,7 @@ _CHANGES = [
     RawField("kind", Type.TEXT, levels=_KINDS, exact=True),
     *_fields("BOOLEAN", "fix cosmetic familiar bot"),
     *_fields("BOOLEAN", "sweep pending conventional", ColumnRole.IGNORED),
-    *_fields("VARCHAR", "author current_file added_lines", ColumnRole.IGNORED),
+    *_fields("VARCHAR", "author current_file added_lines deleted_test", ColumnRole.IGNORED),
     *_fields("BIGINT", "line", ColumnRole.IGNORED),
 ]
 _LINKS = [

@@ -68,7 +68,8 @@ class RevisionResolver:
         branches = self._default_branches()
         ahead = {name: len(self._only_in(new, id)) for name, id in branches.items()}
         # Where the remote's branch has it all, a local branch that lacks some is only out of date.
-        if ahead and next(iter(ahead.values())):
+        counts = list(ahead.values())
+        if counts and counts[0] > 0:
             nearest = min((name for name in ahead if ahead[name]), key=ahead.__getitem__)
             return nearest, branches[nearest]
         if parent := repository.find(f"{new}^"):
@@ -83,8 +84,8 @@ class RevisionResolver:
         is_bare = repository.run("rev-parse", "--is-bare-repository", in_real=True) == b"true\n"
         head = "HEAD" if is_bare else "refs/remotes/origin/HEAD"
         if repository.find(head):
-            name = repository.run("rev-parse", "--abbrev-ref", head, in_real=True)
-            names.insert(0, os.fsdecode(name).strip().removeprefix("origin/"))
+            target = repository.run("rev-parse", "--abbrev-ref", head, in_real=True)
+            names.insert(0, os.fsdecode(target).strip().removeprefix("origin/"))
         for name in names:
             ids = {ref: repository.find(ref) for ref in (f"origin/{name}", name)}
             if any(ids.values()):

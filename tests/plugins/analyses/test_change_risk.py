@@ -45,6 +45,7 @@ def history(count, size_slope=0.6, youth_slope=0.0, level=-1.5, seed=0, last_add
 def judge(bench, commits):
     file = {"file": "a.py", "line": 7, "status": "modified", "kind": "code", "deleted": 0}
     file |= {"added": commits["added"].iloc[-1], "cosmetic": False, "pending": True}
+    file["deleted_test"] = None
     frames = {"commits": commits, "changes": pd.DataFrame([file])}
     return bench.run("change_risk risk on commits { changes changes }", data=frames)["risk"]
 
@@ -102,7 +103,7 @@ def test_on_noise_the_score_sets_no_level(bench):
 
 def test_a_history_without_fixes_is_not_said_to_check_the_level(bench):
     risk = judge(bench, history(600, level=-50))
-    assert "0 of its 419 changes to code that are over 180 days old needed a fix" in trust(risk)
+    assert "419 changes to code over 180 days old, of which 0 needed a fix" in trust(risk)
 
 
 def test_data_without_a_pending_change_or_a_column_is_refused(bench):
@@ -132,6 +133,7 @@ def test_a_companion_must_be_usual_for_the_file_that_is_edited():
 
     assert missing("rare") == [{"file": "rare", "companion": "busy", "together": 9, "changes": 10}]
     assert missing("busy") == missing("rare", "busy") == missing("rare", cosmetic=True) == []
+    assert missing("rare", *map(str, range(30))) == []
 
 
 def test_the_prior_learned_from_the_listed_repositories_and_none_that_test_it():

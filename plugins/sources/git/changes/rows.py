@@ -114,6 +114,8 @@ class ChangeMeasurer:
                 }
                 if diff.hunks and edit.file.lines:
                     row["line"] = min(diff.hunks[0] + 1, edit.file.lines)
+                if change.pending and not row["cosmetic"]:
+                    row["deleted_test"] = self._tests([edit])["deleted_tests"]
                 rows.append(shared | row)
                 files.append(edit.file)
         for row, file in zip(rows, files, strict=True):

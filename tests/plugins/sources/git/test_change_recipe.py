@@ -53,13 +53,20 @@ def test_inverting_a_check_and_deleting_its_test_fails(shop):
     assert judge(shop, gate="warn").passed
 
 
-def test_emptying_a_test_file_is_high_but_moving_it_is_not(shop):
+def test_cutting_a_test_file_is_high_but_moving_it_is_not(shop):
     shop.move(2, "auth_test.go", "auth/check_test.go")
     assert level(judge(shop)) == "low"
     shop.commit(3, "Trim", {"auth/check_test.go": lines(12)})
     assert failures(judge(shop, base="HEAD^")) == {
         "auth/check_test.go": (12, "This test file loses 8 lines and gains 0.")
     }
+
+
+def test_a_test_that_is_renamed_to_no_test_is_named_by_its_old_path(shop):
+    shop.move(2, "auth_test.go", "auth_test.go.off")
+    report = judge(shop)
+    assert report["risk"].findings[1] == "It deletes or disables 1 test file: `auth_test.go`."
+    assert list(failures(report)) == ["auth_test.go.off"]
 
 
 def test_every_deleted_test_is_on_the_first_screen_as_text(repo):
@@ -78,7 +85,7 @@ def test_a_young_project_gets_the_figures_of_others_on_a_changed_line(shop):
     shop.commit(2, "Grow", {"cart.go": lines(30, "cart") + lines(2000), "old/a.go": lines(3000)})
     report = judge(shop, exclude="old/")
     assert "in other young projects, about" in report["risk"].findings[0]
-    assert "The figures rest on 38 other projects" in reducta.render(report, "markdown")
+    assert "The figures come from 38 other projects" in reducta.render(report, "markdown")
     (result,) = json.loads(reducta.render(report, "sarif"))["runs"][0]["results"]
     place = result["locations"][0]["physicalLocation"]
     assert place["artifactLocation"]["uri"].endswith("cart.go")
