@@ -4,10 +4,11 @@
     python benchmarks/roughset_rules.py halves FILE.csv...
 
 `planted` uses the synthetic table of `reducts.py`. `halves` takes tables with a column `bug`: it
-analyses a random half of each, and scores the validated rules for the faulty on the other half.
+analyses both random halves of each, and scores the validated rules for the faulty on the other.
 """
 
 import argparse
+import itertools
 import tempfile
 import time
 from pathlib import Path
@@ -58,10 +59,10 @@ def planted(folder: Path, rows: int, numeric: bool, flipped: float) -> None:
 def halves(folder: Path, files: list[Path]) -> None:
     """Prints how the validated rules from half of each of the `files` do on the other half."""
     scores, with_rules = [], 0
-    for file in files:
+    for file, half in itertools.product(files, (0, 1)):
         frame = duckdb.read_csv(str(file)).df().sample(frac=1, random_state=0)
-        frame[::2].to_csv(folder / "half.csv", index=False)
-        fresh = duckdb.from_df(frame[1::2])
+        frame[half::2].to_csv(folder / "half.csv", index=False)
+        fresh = duckdb.from_df(frame[1 - half :: 2])
         tables = analyse(folder / "half.csv", "target bug > 0; reducts none")
         rules = [row for row in tables["validated_rules"] if row["decision"] == "faulty"]
         with_rules += bool(rules)
@@ -69,7 +70,7 @@ def halves(folder: Path, files: list[Path]) -> None:
             matched = fresh.filter(rule["sql"]).df()
             scores.append((rule["held_out"], (matched.bug > 0).mean(), rule["share"]))
     held_out, on_fresh, share = np.transpose(scores)
-    print(f"{len(scores)} rules from {with_rules} of {len(files)} tables")
+    print(f"{len(scores)} rules from {with_rules} of {2 * len(files)} halves")
     print(f"held out {held_out.mean():.3f}, fresh {on_fresh.mean():.3f}, share {share.mean():.3f}")
     print(f"mean absolute difference {np.abs(held_out - on_fresh).mean():.3f}")
     print(f"{(on_fresh > share).sum()} rules were above the share on the fresh half")

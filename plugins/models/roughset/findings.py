@@ -6,6 +6,7 @@ from typing import Literal
 
 from reducta.core.api import Chart, Finding, Noun, Row, Series, counted, listed, p_value, percent
 from reducta.core.learning.outcome import Outcome
+from reducta.plugins.models.roughset.rules.validated import MIN_TESTED_RECORDS
 from reducta.plugins.models.roughset.settings import RoughSetSettings
 
 MAX_BARS = 15
@@ -70,8 +71,8 @@ def on_rules(
     findings = [_on_rule(row, outcome, noun, "answer") for row in answers]
     if not findings:
         text = (
-            f"No single {subject} held up on {noun.plural} that it had not seen, so there is none "
-            "to act on."
+            f"No single {subject} held up on {MIN_TESTED_RECORDS} or more {noun.plural} that it "
+            "had not seen, so there is none to act on."
         )
         findings = [Finding(text, "answer", rows={"held_out": [{}]})]
     return findings + [_on_rule(row, outcome, noun, "context") for row in additions]

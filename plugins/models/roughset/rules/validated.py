@@ -24,6 +24,8 @@ _SHORTLIST = 20
 """How many of a class's strongest rules are shortened and compared."""
 _BROAD_RULE_ROWS = 100
 """A rule that matches this many training rows is broad enough to be tested as it is."""
+MIN_TESTED_RECORDS = 10
+"""A rule that matches fewer test records passes only with luck, which inflates its figure."""
 _OWN_LEVEL = 0.2
 """The largest p-value that a rule may have on its own test rows."""
 
@@ -90,7 +92,8 @@ def surviving_rules(
     Fisher's exact test, with the copies of a record counted once, and the interval of the pooled
     confidence must lie above the class's share. Testing stops at the first rank that fails, which
     allows for the number of ranks. A rule of a rank that passes needs only mild support from its
-    own test rows. It is left out if better rules match most of its rows.
+    own test rows, of which it must match ten. It is left out if better rules match most of its
+    rows.
 
     Args:
         rules: The rules that the folds put forward.
@@ -112,7 +115,7 @@ def surviving_rules(
             }
             if not counts or not _is_confirmed(*np.sum(list(counts.values()), axis=0).tolist()):
                 break
-            passed += [rule for rule in counts if fisher_p_value(*counts[rule]) <= _OWN_LEVEL]
+            passed += [rule for rule in counts if _is_supported(*counts[rule])]
         passed.sort(key=lambda rule: -rule.merit)
         positions = _distinct((matcher.rows(rule.clauses) for rule in passed), len(sample))
         survivors += [passed[position] for position in positions]
@@ -143,6 +146,12 @@ def _is_confirmed(correct: int, matched: int, of_class: int, rows: int) -> bool:
     if fisher_p_value(correct, matched, of_class, rows) > SIGNIFICANCE_LEVEL:
         return False
     return wilson_interval(correct, matched)[0] > of_class / rows
+
+
+def _is_supported(correct: int, matched: int, of_class: int, rows: int) -> bool:
+    if matched < MIN_TESTED_RECORDS:
+        return False
+    return fisher_p_value(correct, matched, of_class, rows) <= _OWN_LEVEL
 
 
 def _count_records(rule: HeldOutRule, y: Ints, record_of: Ints) -> tuple[int, int, int, int]:

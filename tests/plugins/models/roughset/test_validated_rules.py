@@ -65,6 +65,14 @@ def test_noise_has_no_validated_rule(bench):
     assert result.findings_by_importance()[0].importance == "alert"
 
 
+def test_a_rule_that_few_test_rows_match_is_not_listed():
+    rows = np.arange(100)
+    X, y = rows[:, None].astype(float), (rows < 30).astype(int)
+    broad = HeldOutRule((Clause(0, high=25),), 1, 0, 0.5, rows, rows[:25], 25, 0.3)
+    narrow = HeldOutRule((Clause(0, high=9),), 1, 0, 0.6, rows, rows[:9], 9, 0.3)
+    assert surviving_rules([broad, narrow], X, y, rows) == [broad]
+
+
 def test_copies_of_one_record_do_not_confirm_a_rule():
     rows = np.arange(100)
     X, y = rows[:, None].astype(float), (rows < 30).astype(int)
