@@ -2,7 +2,6 @@
 
 import glob
 import itertools
-import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+from pydantic_core import to_json
 
 from reducta.core import sql
 from reducta.core.scratch import ScratchFolder
@@ -192,8 +192,8 @@ class Database:
         """
         names = [f"c{place}" for place in range(len(types))]
         path = self.scratch_file()
-        with path.open("w", encoding="utf-8") as file:
-            file.writelines(json.dumps(dict(zip(names, row, strict=True))) + "\n" for row in rows)
+        with path.open("wb") as file:
+            file.writelines(to_json(dict(zip(names, row, strict=True))) + b"\n" for row in rows)
         return sql.call(
             "read_json",
             sql.literal(str(path)),

@@ -101,9 +101,10 @@ def table_from_records(
         parts: The rows of each part, oldest part first. A row maps the names of columns to values
             that JSON can hold, and a name that it lacks is missing.
     """
+    names = [field.name for field in fields]
     records = ((part, record) for part in parts for record in parts[part])
     rows = (
-        [*(record.get(field.name) for field in fields), part.project, part.release, number]
+        [*map(record.get, names), part.project, part.release, number]
         for number, (part, record) in enumerate(records, 1)
     )
     types = [*(field.storage for field in fields), "VARCHAR", "VARCHAR", "BIGINT"]

@@ -105,6 +105,8 @@ class FixRule:
         self.keys = keys
         self.is_default = not (keys or settings.fixes or settings.given("not_fixes"))
         self._ids = frozenset(keys or ())
+        self.definition = self._ids, self.is_default, settings.fixes, settings.not_fixes
+        """Two rules in which this is equal mark the same commits."""
         self._is_fix: FixTest = is_fix_message
         if keys:
             self._is_fix = match_keys(keys)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from reducta.core.api import Part, RawTable, Reading, ReductaError, counted, listed
@@ -32,6 +33,9 @@ class _RunCache:
 
     diffs: DiffCache = field(default_factory=lambda: DiffCache(cache_folder()))
     histories: dict[tuple[frozenset[str], bool], dict[str, Commit]] = field(default_factory=dict)
+    main_lines: dict[Hashable, tuple[list[Change], PathFilter]] = field(default_factory=dict)
+    """The changes with their fixes marked, and the filter that has learned their layout."""
+    missing_blobs: dict[Path, set[str]] = field(default_factory=dict)
     complexities: Complexities = field(default_factory=dict)
 
 
@@ -49,13 +53,17 @@ def mine(reading: Reading, settings: GitSettings) -> RawTable:
     repository, export = Repository(settings.path, reading), settings.defects
     keys = read_defect_keys(export, settings.key, reading) if export and export.written else None
     cache = _caches.setdefault(reading.database, _RunCache())
+    repository.replace_missing_blobs(cache.missing_blobs.get(repository.folder, set()))
     miner = _Miner(repository, settings, FixRule(settings, keys), cache)
     try:
         parts = miner.rows()
     except ReductaError:
         # Looking for missing blobs takes long, so it waits until one is needed.
-        if not (repository.lacks_objects and repository.replace_missing_blobs(miner.tips)):
+        missing = repository.find_missing_blobs(miner.tips) if repository.lacks_objects else set()
+        if not missing:
             raise
+        repository.replace_missing_blobs(missing)
+        cache.missing_blobs[repository.folder] = repository.missing
         miner = _Miner(repository, settings, miner.rule, cache)
         parts = miner.rows()
     revisions = miner.revisions
@@ -119,7 +127,18 @@ class _Miner:
         return self.revisions.fork(new, commits) if "base" in self.revisions.named else None
 
     def _changes(self, tip: str, pending: str | None = None) -> list[Change]:
-        """Returns the changes of a main line, with the fixes of any size marked."""
+        """Returns the changes of a main line, with the fixes of any size marked.
+
+        Other calls of the source get the same objects, so they must not be altered.
+        """
+        patterns = tuple(self.settings.include), tuple(self.settings.exclude)
+        key = self.repository.folder, tip, pending, patterns, self.rule.definition
+        if key not in self.cache.main_lines:
+            self.cache.main_lines[key] = self._read_changes(tip, pending), self.path_filter
+        changes, self.path_filter = self.cache.main_lines[key]
+        return changes
+
+    def _read_changes(self, tip: str, pending: str | None) -> list[Change]:
         commits = self._history(with_files=False)
         changes = mainline.read_changes(self.repository, commits, tip, self.cache.diffs, pending)
         paths = {file.path for change in changes for file in change.files}
@@ -136,10 +155,12 @@ class _Miner:
         settings, commits = self.settings, self._history(with_files=False)
         fork = self._fork(commits)
         tip = fork.id if fork else self.new_id
-        changes = self._changes(tip, pending=self.new_id if fork else None)
-        for change in changes:
-            edited = sum(bool(file.hunks) or not file.is_text for file in change.files)
-            change.fix = change.fix and 0 < edited <= settings.largest_fix
+        changes = [
+            replace(change, fix=False)
+            if change.fix and not 0 < change.edited_files <= settings.largest_fix
+            else change
+            for change in self._changes(tip, pending=self.new_id if fork else None)
+        ]
         past = [change for change in changes if not change.pending]
         last_day = snapshots.date_of(past[-1])
         self.notes.append(

@@ -35,6 +35,8 @@ _GUARDS = {
     "GIT_TRACE2_PERF": "0",
     "LC_ALL": "C",
 }
+# Otherwise git flushes after each commit, and glibc gives back and asks for memory at each diff.
+_FOR_SPEED = {"GIT_FLUSH": "0", "MALLOC_TOP_PAD_": str(16 * 2**20)}
 _BY_CLOCK = re.compile(r"@\{(?!(-?\d{1,8}|u|upstream|push)\})")
 _PARTIAL_CLONE_HELP = (
     "a partial clone lacks objects, and none are fetched; clone it again without `--filter` "
@@ -70,7 +72,7 @@ class Repository:
         sandbox.check_path(location.path, written, span)
         self._scratch = reading.database.scratch_file()
         self.missing: set[str] = set()
-        """The blobs that the repository lacks, once `replace_missing_blobs` has looked."""
+        """The blobs that the repository is known to lack."""
         self.lacks_objects = False
         """Whether a command has failed for want of an object."""
         self._check_version()
@@ -135,11 +137,10 @@ class Repository:
         for id in ids:
             (self._scratch / "refs" / "replace" / id).write_bytes(replacement)
 
-    def replace_missing_blobs(self, tips: Iterable[str]) -> bool:
-        """Makes each missing blob look like a binary file, and tells whether there were any.
+    def find_missing_blobs(self, tips: Iterable[str]) -> set[str]:
+        """Returns the ids of the blobs that are missing.
 
-        If most blobs are missing, as in a partial clone, nothing is worth measuring, and none
-        is replaced.
+        If most are, as in a partial clone, nothing is worth measuring, and none is returned.
 
         Args:
             tips: The ids of the commits whose history is searched.
@@ -149,11 +150,17 @@ class Repository:
         missing = {id[1:].decode() for id in objects if id.startswith(b"?")}
         present = b"".join(id + b"\n" for id in objects if not id.startswith(b"?"))
         types = self.run("cat-file", "--batch-check=%(objecttype)", "--buffer", input=present)
-        if not missing or len(missing) > types.count(b"blob"):
-            return False
-        self.missing = missing
-        self.replace_blobs(missing, b"\0")
-        return True
+        return missing if len(missing) <= types.count(b"blob") else set()
+
+    def replace_missing_blobs(self, ids: set[str]) -> None:
+        """Makes each missing blob look like a binary file.
+
+        Args:
+            ids: The ids of the blobs.
+        """
+        if ids:
+            self.missing |= ids
+            self.replace_blobs(ids, b"\0")
 
     def file_at(self, commit: str, path: str) -> bytes:
         """Returns the content of a file, which is empty if there is no such file.
@@ -304,7 +311,7 @@ class Repository:
         else:
             kept |= dict.fromkeys(("GIT_DIR", "HOME", "XDG_CONFIG_HOME"), str(self._scratch))
             kept["GIT_CONFIG_NOSYSTEM"] = "1"
-        return kept | _GUARDS
+        return kept | _GUARDS | _FOR_SPEED
 
     def missing_objects_error(self, what: str) -> ReductaError:
         """Returns the error for a repository that lacks some of its objects.

@@ -64,6 +64,7 @@ class DiffCache:
             return loaded
         try:
             with closing(sqlite3.connect(self._path)) as database:
+                database.execute("BEGIN")  # Otherwise each query locks the file anew.
                 for pair in pairs:
                     query = "SELECT files FROM diffs WHERE id = ? AND parent = ?"
                     for (packed,) in database.execute(query, pair):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, compress, count
 from typing import IO, NamedTuple
 
 from reducta.plugins.sources.git import contents
@@ -27,6 +28,9 @@ SHORTEST_MOVED = 12
 MOST_COMPARED = 1_000
 """Of one change, only so many files are compared whole."""
 
+_BATCH = 1_000
+_PROCESSES = 3
+"""Git takes up to three times as long to make a diff as Python takes to read it."""
 _LOCK_FILES = (b".lock", b"package-lock.json", b"pnpm-lock.yaml", b"go.sum")
 """The lines of these are only counted. They can be half of all the lines in a history."""
 _PROSE = re.compile(
@@ -87,7 +91,7 @@ class CommitDiff(NamedTuple):
 def read_diffs(
     repository: Repository, pairs: Sequence[CommitPair], thorough: bool = False
 ) -> dict[CommitPair, CommitDiff]:
-    """Returns the diff of each pair of commits, from one run of git.
+    """Returns the diff of each pair of commits.
 
     A hunk does not show whether it lies inside a block comment or a long string. So the two
     versions of a file are compared whole if its changed lines read like prose.
@@ -97,11 +101,11 @@ def read_diffs(
         pairs: The commits to compare.
         thorough: Whether to compare every edited file whole, which is too slow for a history.
     """
-    diffs = dict(zip(pairs, _run_diffs(repository, pairs, thorough), strict=True))
+    diffs = _diff_in_parallel(repository, pairs, thorough)
     unread = {id for diff in diffs.values() for id in diff.unread}
     if converted := contents.convert_utf16(repository, unread):
         again = [pair for pair, diff in diffs.items() if not converted.isdisjoint(diff.unread)]
-        diffs.update(zip(again, _run_diffs(repository, again, thorough), strict=True))
+        diffs |= _diff_in_parallel(repository, again, thorough)
     doubtful = [(diff.files, *file) for diff in diffs.values() for file in diff.doubtful]
     versions = contents.read_whole(repository, [id for _, _, *ids in doubtful for id in ids])
     for (files, place, *_), before, after in zip(doubtful, versions, versions, strict=True):
@@ -111,11 +115,18 @@ def read_diffs(
     return diffs
 
 
+def _diff_in_parallel(
+    repository: Repository, pairs: Sequence[CommitPair], thorough: bool
+) -> dict[CommitPair, CommitDiff]:
+    batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
+    with ThreadPoolExecutor(_PROCESSES) as pool:
+        results = pool.map(lambda batch: _run_diffs(repository, batch, thorough), batches)
+        return dict(zip(pairs, chain.from_iterable(results), strict=True))
+
+
 def _run_diffs(
     repository: Repository, pairs: Sequence[CommitPair], thorough: bool
 ) -> list[CommitDiff]:
-    if not pairs:
-        return []
     options = ["--stdin", "--always", "--root", "-r", "-p", "-U0", "--full-index", "-M"]
     options += [f"-l{RENAME_LIMIT}", "--diff-algorithm=myers", "--format=%x00%H"]
     asked = "".join(f"{commit} {parent}".strip() + "\n" for commit, parent in pairs)
@@ -224,6 +235,7 @@ class _LineMatcher:
     ) -> list[list[bytes]]:
         """Matches the lines within each hunk, and returns those of the hunks that change code."""
         body = body.replace(_NO_NEWLINE, b"").replace(b"\n-", b"\n+").rstrip(b"\n")
+        body = body.replace(b"\n+" + codecs.BOM_UTF8, b"\n+")
         lines, code = body.split(b"\n+")[1:], code_of(body, syntax)
         changed, old_start, new_start = [], 0, 0
         for _, deleted, added in file.each_hunk():

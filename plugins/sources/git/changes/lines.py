@@ -6,6 +6,7 @@ Where it is in doubt, it takes text for code, so that a real change is not calle
 from __future__ import annotations
 
 import re
+from codecs import BOM_UTF8
 from functools import cache
 from typing import NamedTuple
 
@@ -198,7 +199,8 @@ def _split(text: bytes, syntax: Syntax) -> tuple[bytes, list[bytes]]:
         literals.append(piece)
         return b'"'
 
-    return syntax.comment_or_literal.sub(replace, b"\n" + text.replace(b"\r\n", b"\n")), literals
+    text = b"\n" + text.removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    return syntax.comment_or_literal.sub(replace, text), literals
 
 
 def _without_blank_lines(text: bytes) -> bytes:

@@ -47,6 +47,11 @@ class Change:
     pending: bool = False
 
     @property
+    def edited_files(self) -> int:
+        """Returns the number of files whose content it changes."""
+        return sum(bool(file.hunks) or not file.is_text for file in self.files)
+
+    @property
     def author(self) -> bytes:
         """Returns who wrote most of its commits, which is seldom the one who merged them."""
         if not self.merged:

@@ -58,7 +58,7 @@ class LineTracker:
         files = [
             TrackedFile(None)
             if diff.status == "added"
-            else self._files.pop(diff.old_path, TrackedFile(None))
+            else self._files.pop(diff.old_path, None) or TrackedFile(None)
             for diff in change.files
         ]
         edits = []

@@ -9,6 +9,7 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from statistics import median_low
 from typing import Any
 
@@ -42,6 +43,7 @@ class ChangeMeasurer:
         self.changes, self.path_filter, self.authors = changes, path_filter, authors
         self.seconds = seconds
         self.times = [change.time for change in changes]
+        self._is_document = cache(path_filter.is_document)
         self._links: dict[int, Counter[int]] = {}
         self._commits_by_author: Counter[str | None] = Counter()
 
@@ -140,7 +142,7 @@ class ChangeMeasurer:
         return rows
 
     def _is_cosmetic(self, diff: FileDiff) -> bool:
-        is_document = self.path_filter.is_document
+        is_document = self._is_document
         return diff.cosmetic or (is_document(diff.path) and is_document(diff.old_path))
 
     def _recent_fixes(self, file: TrackedFile, change: Change) -> list[int]:
@@ -253,4 +255,4 @@ def _added_lines(diff: FileDiff) -> str | None:
 
 
 def _timestamp(seconds: int) -> str:
-    return as_datetime(seconds).replace(tzinfo=None).isoformat(" ")
+    return as_datetime(seconds).isoformat(" ").removesuffix("+00:00")

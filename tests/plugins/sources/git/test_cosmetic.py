@@ -85,6 +85,7 @@ def test_an_edit_is_cosmetic_only_inside_a_comment(language, source):
         ("py", "f(a, b)", "f(\n    a, b\n)", True),
         ("py", "def f():\n    g()", 'def f():\n    """Why."""\n\n    g()', True),
         ("sh", "if a; then\nb\nfi", "if a; then\n  b\nfi", True),
+        ("cs", "\ufeffusing A;", "\ufeff// Why.\nusing A;", True),
         ("c", "check();", "/*\ncheck();\n*/", False),
         ("c", "a = b - -c;", "a = b--c;", False),
         ("c", "#define F(x) x", "#define F (x) x", False),
