@@ -498,6 +498,16 @@ CLASHES = """() => [...document.querySelectorAll("svg")].flatMap((svg, chart) =>
 
 
 @pytest.mark.exhaustive
+def test_short_rules_on_a_long_name_fit_a_phone(visit):
+    sizes = np.arange(300)
+    frame = pd.DataFrame({"LINES_OF_CODE_AND_COMMENTS": sizes, "faulty": sizes >= 200})
+    report = run('data d from "d.csv"\nrules r on d { target faulty }', d=frame)
+    excerpt = visit(report, viewport={"width": 390, "height": 800}).locator(".excerpt").first
+    assert "LINES_OF_CODE_AND_COMMENTS" in excerpt.text_content()
+    assert excerpt.evaluate("box => box.scrollWidth <= box.clientWidth")
+
+
+@pytest.mark.exhaustive
 def test_no_label_clips_or_overlaps_and_a_phone_never_scrolls_sideways(
     visit, example, review, fleet
 ):
