@@ -23,6 +23,7 @@ LANGUAGES = {
     "cp1252": ["de", "fr", "es", "pt_BR", "sv", "it", "da", "fi"],
     "cp1250": ["pl", "cs", "hu"],
     "cp1251": ["ru", "uk"],
+    "koi8-r": ["ru"],
     "cp1253": ["el"],
     "cp1254": ["tr"],
     "cp932": ["ja"],
@@ -35,6 +36,10 @@ LANGUAGES = {
 SPARSE = [
     *("José Muñoz", "Jürgen Weiß", "François", "Søren", "Åsa", "João", "Zoë", "Hélène", "café"),
     *("\u201cSave\u201d fails", "can\u2019t log in", "1 \u2013 2", "€40", "£12", "25°C", "5 µs"),
+]
+CENTRAL_NAMES = [
+    *("Łukasz Wiśniewski", "Małgorzata", "Paweł", "Michał Wójcik", "Jiří Dvořák", "Tomáš Černý"),
+    *("Zdeněk", "Kovač", "Győző", "Szűcs"),
 ]
 DETECTORS = {
     "Reducta": lambda content: detect_encoding(io.BytesIO(content)),
@@ -64,10 +69,10 @@ def exports(folder):
             texts = messages(folder, language, encoding)
             for rows in (5, 5, 20, 20, 200) if texts else ():
                 yield encoding, encoding, export(chance.choices(texts, k=rows))
-    for encoding in ("cp1252", "utf-8"):
-        for count in (1, 2, 4, 12) * 10:
+    for encoding, cells in (("cp1252", SPARSE), ("utf-8", SPARSE), ("cp1250", CENTRAL_NAMES)):
+        for count in (1, 2, 4, 12) * 50:
             summaries = ["The report is empty after an upgrade"] * chance.choice([10, 100, 8000])
-            for text in chance.choices(SPARSE, k=count):
+            for text in chance.choices(cells, k=count):
                 summaries[chance.randrange(len(summaries))] = text
             yield f"{encoding}, sparse", encoding, export(summaries)
 

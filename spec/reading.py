@@ -15,7 +15,8 @@ from reducta.spec.parser import MAX_CHARACTERS
 _RECIPE = "std:"
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "gb18030", "big5hkscs", "cp949"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "koi8-r"),
+    *("cp932", "gb18030", "big5hkscs", "cp949"),
 )
 _BLOCK_BYTES = 64
 

@@ -300,6 +300,7 @@ def test_a_foreign_month_late_in_a_column(bench, data):
         ("Moduł;Ważność", "cp1250"),
         ("Größe der Änderung;Priorität", "cp1252"),
         ("Описание ошибки;Важность", "cp1251"),
+        ("Описание ошибки;Важность", "koi8-r"),
         ("不具合の概要です;重要度", "cp932"),
         ("Moduł;Ważność", "utf-16"),
     ],
