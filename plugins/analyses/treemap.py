@@ -12,7 +12,7 @@ from reducta.core.api import COUNT, NUMBER, TEXT, Data, Field, Finding, Row, Ter
 
 LARGEST_FOLDER = 0.25
 """A folder with over this share of the size is divided into its subfolders."""
-LEAST_RATIO, LEAST_EXCESS = 1.1, 0.03
+LEAST_RATIO, LEAST_EXCESS = 1.1, 0.02
 """A folder stands out if its share of the value exceeds its share of the size by both."""
 MAX_NAMED = 3
 
@@ -35,7 +35,7 @@ class _File(NamedTuple):
 
 FOLDERS = api.Table(
     "Folders that hold each file once. `value_share` is a folder's share of the sum of size times "
-    "value. It `stands_out`, and comes first, if that exceeds `size_share` by a tenth and by 3 "
+    "value. It `stands_out`, and comes first, if that exceeds `size_share` by a tenth and by 2 "
     "points. A folder with over a quarter of the size is divided, and `src/*` then stands for the "
     "files directly in `src/`.",
     {
@@ -95,7 +95,7 @@ def treemap(data: Data, settings: TreemapSettings) -> api.Result:
     folders = _folder_rows(files)
     chart = api.Chart(
         kind="tiles",
-        title=f"Each tile is a file: its area shows {size}, and its colour shows {value}",
+        title=f"Files in their folders: area shows {size}, and colour shows {value}",
         labels=[file.path for file in files],
         series=[api.Series(x=[file.size for file in files], y=[file.value for file in files])],
         x_title=size,
@@ -107,10 +107,10 @@ def treemap(data: Data, settings: TreemapSettings) -> api.Result:
     highlight = api.Highlight(
         table="folders", columns=["folder", "files", *shares], percentages=shares, title="Folders"
     )
-    weighting = (
-        f"In a folder's share, each file's {value} is weighted by its {size}, as on the map."
-    )
+    weighting = f"In a folder's share, each file's {value} is weighted by its {size}."
     findings = [_describe(folders, size, value)]
+    if any(row["folder"].endswith("*") for row in folders):
+        weighting += " A `*` stands for the files directly in a folder."
     if len(folders) > 1:
         findings.append(Finding(weighting, "answer"))
     return api.Result({"folders": folders}, findings, notes, [chart], highlight=highlight)

@@ -20,7 +20,7 @@ MIN_ROWS = 200
 MAX_ROWS = 10_000
 MAX_OCCURRENCES = 50_000_000
 """The most pairs within groups that are counted, which keeps the counts within about 2 GB."""
-FEWEST_RECENT, LEAST_CONFIDENCE = 2, 0.5
+FEWEST_RECENT, LEAST_CONFIDENCE = 3, 0.5
 """A notable pair shares so many recent groups, and this share of its rarer item's."""
 
 

@@ -17,8 +17,8 @@ TABLES = {
         "`p_adjusted` allows for every possible pair, by Holm's method. `recent_together` and "
         "`recent_confidence` count only the `recent` groups. A pair of files is `routine` if their "
         "names explain it, as those of a file and its test do. A pair is `notable` if it is beyond "
-        "chance, is not routine, and holds in at least two, and at least half, of `a`'s recent "
-        "groups.",
+        "chance, is not routine, and holds in at least three, and at least half, of `a`'s "
+        "recent groups.",
         {
             "a": TEXT,
             "b": TEXT,

@@ -22,16 +22,17 @@ def describe(summary: Row, areas: Sequence[Row], rule: str, days: int) -> list[F
         text = "One person made every change, so the history shows nobody else who knows the code."
         return [Finding(text, "answer", figures=summary, rows=rows)]
     findings = [Finding(_overall(summary, areas), "answer", figures=summary, rows=rows)]
+    lately = "the last year" if days == 365 else f"the last {counted(days, 'day')}"
     changing = [area for area in areas if area["edits"]]
     if areas and not changing:
-        text = f"None of that code has been edited in the last {counted(days, 'day')}."
+        text = f"None of the code that is listed has been worked on in {lately}."
         findings.append(Finding(text, "answer", rows={"areas": [{}]}))
     for is_known in (True, False):
         alike = [area for area in changing if (area["person"] is not None) == is_known]
-        findings += map(_describe_area, alike[:1])
+        findings += [_describe_area(area, lately) for area in alike[:1]]
     trust = (
-        f"{rule}, and is active if they made a change in the last {counted(days, 'day')} of the "
-        "history. Reviewing leaves no such trace, so more people may know the code."
+        f"{rule}, and is active if they made a change in {lately} of the history. "
+        "Reviewing leaves no such trace, so more people may know the code."
     )
     return [*findings, Finding(trust, "trust", rows=rows)]
 
@@ -56,11 +57,11 @@ def _overall(summary: Row, areas: Sequence[Row]) -> str:
     return f"{text} The most that one person alone knows is {share} ({person})."
 
 
-def _describe_area(area: Row) -> Finding:
+def _describe_area(area: Row, lately: str) -> Finding:
     known_to = area["known_to"]
     text = (
         f"{known_to[0].upper()}{known_to[1:]} knows {counted(area['lines'], 'line')} in "
-        f"{coded(area['area'])}, which had {counted(area['edits'], 'recent edit')}."
+        f"{coded(area['area'])}, which had {counted(area['edits'], 'edit')} in {lately}."
     )
     figures = {name: area[name] for name in ("lines", "edits")}
     return Finding(text, "answer", figures=figures, rows={"areas": [area]})

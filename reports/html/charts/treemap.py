@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,13 @@ from reducta.core.wording import counted, percent
 from reducta.reports.html.charts import svg
 from reducta.reports.html.charts.scales import round_ticks
 from reducta.reports.html.charts.svg import Canvas, LegendEntry, format_number
-from reducta.reports.html.charts.text_layout import FONT_SIZE, LINE_HEIGHT, text_width, wrap
+from reducta.reports.html.charts.text_layout import (
+    FONT_SIZE,
+    LINE_HEIGHT,
+    breaks_a_word,
+    text_width,
+    wrap,
+)
 
 NARROW, WIDE = (366, 480), (1000, 520)
 """The width and height of the layouts for a phone and for a large screen."""
@@ -24,7 +31,9 @@ HEADER, PADDING = 15, 2
 MAX_DEPTH = 40
 LABEL_SCALE = 10 / FONT_SIZE
 """`chart.css` writes the names of tiles in 10 pixels."""
-SHORTEST_LABEL = 80
+SHORTEST_LABEL, MAX_LINES = 72, 3
+
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=-)")
 
 
 class Rectangle(NamedTuple):
@@ -128,17 +137,23 @@ def _worst_ratio(areas: Sequence[float], side: float) -> float:
 
 
 def _name_within(name: str, place: Rectangle) -> str:
-    """Returns a tile's label: whole if it fits across or on end, else shortened, else nothing."""
+    """Returns the fullest label that fits a tile: across, on end, or cut short. It may be none."""
     x, y = place.x + place.width / 2, place.y + place.height / 2
-    if min(place.width, place.height) < LINE_HEIGHT - 1:
+    if min(place.width, place.height) < LINE_HEIGHT:
         return ""
     across, on_end = ((length - 2) / LABEL_SCALE for length in (place.width, place.height))
-    if across < text_width(name) <= on_end:
-        turn = f"translate({svg.coord(x)} {svg.coord(y)})rotate(-90)"
-        return svg.element("g", "", svg.label([name], 0, 0, "over"), transform=turn)
-    if across >= min(text_width(name), SHORTEST_LABEL):
-        return svg.label(wrap(name, across, 1), x, y, "over")
-    return ""
+    stem = name.rpartition(".")[0] or name
+    for text in (name, stem, _WORD_BREAK.sub(" ", stem)):
+        lines = wrap(text, across, MAX_LINES + 1)
+        room = min(place.height // LINE_HEIGHT, MAX_LINES)
+        if len(lines) <= room and not breaks_a_word(text, across):
+            return svg.label(lines, x, y, "over")
+        if text_width(text) <= on_end:
+            turn = f"translate({svg.coord(x)} {svg.coord(y)})rotate(-90)"
+            return svg.element(
+                "g", "", svg.label(wrap(text, on_end, 1), 0, 0, "over"), transform=turn
+            )
+    return svg.label(wrap(stem, across, 1), x, y, "over") if across >= SHORTEST_LABEL else ""
 
 
 @dataclass(frozen=True)

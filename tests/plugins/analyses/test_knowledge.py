@@ -48,7 +48,7 @@ def test_areas_are_folders_where_they_can_be_and_changing_code_comes_first(bench
     assert result.findings[:2] == [
         "Of the 1,000 lines, 20% are known to only one active person, and 50% to none. "
         "The most that one person alone knows is 20% (ann).",
-        "Only ann knows 200 lines in `src/pay/`, which had 2 recent edits.",
+        "Only ann knows 200 lines in `src/pay/`, which had 2 edits in the last year.",
     ]
 
 
