@@ -23,6 +23,8 @@ from reducta.plugins.sources.git.repository import Repository
 
 MOST_LINES = 20_000
 """In a larger diff of one file, every line is taken for new code."""
+MOST_DATA_LINES = 2_000
+"""This is the same limit for a file that is not source."""
 SHORTEST_MOVED = 12
 """A shorter line, such as `}`, is too common to be recognised outside its own hunk."""
 MOST_COMPARED = 1_000
@@ -32,7 +34,6 @@ _BATCH = 1_000
 _PROCESSES = 3
 """Git takes up to three times as long to make a diff as Python takes to read it."""
 _LOCK_FILES = (b".lock", b"package-lock.json", b"pnpm-lock.yaml", b"go.sum")
-"""The lines of these are only counted. They can be half of all the lines in a history."""
 _PROSE = re.compile(
     rb"""^[ \t]*+(?:r?\"{3}|>>> |:[a-z]+\b|[^"'#=/\n]*? (?:the|an?|to|of|be|that|are|will) )""",
     re.MULTILINE,
@@ -158,7 +159,7 @@ def _parse_commit(patch: bytes, missing: set[str], thorough: bool) -> CommitDiff
         if not file.is_text:
             ids = _blobs(header)
             diff.unread.extend(id for id in ids if id in missing or is_source_file(file.path))
-        elif file.added + file.deleted <= MOST_LINES and not file.path.endswith(_LOCK_FILES):
+        elif _is_worth_matching(file):
             syntax = syntax_of(language_of(file.path))
             changed = matcher.add_file(place, file, b"".join(pieces[3::4]), syntax)
             if file.status == "modified" and _PLAIN_FILE.search(header):
@@ -183,6 +184,12 @@ def _parse_file(header: bytes, pieces: list[bytes]) -> FileDiff:
         hunks += (start - 1 if deleted else start, deleted, int(pieces[index + 2] or 1))
     counts, is_text = (sum(hunks[2::3]), sum(hunks[1::3])), b"\nBinary files " not in header
     return FileDiff(path, old_path, status, *counts, is_text, False, hunks, [], [])
+
+
+def _is_worth_matching(file: FileDiff) -> bool:
+    """Leaves out lock files and large data, which can be most of the lines in a history."""
+    most = MOST_LINES if is_source_file(file.path) else MOST_DATA_LINES
+    return file.added + file.deleted <= most and not file.path.endswith(_LOCK_FILES)
 
 
 def _blobs(header: bytes) -> list[str]:
