@@ -1,0 +1,1 @@
+"""The GitHub action, which `action.yml` runs as `python -m reducta.action`."""
