@@ -128,6 +128,8 @@ def _failure_message(
     for table, row in failed[:MAX_ROWS]:
         layout = gate.layouts[table]
         said_elsewhere = {"row", *_named(layout, "file"), *_named(layout, "line")}
+        said_elsewhere.update(_with_mark(layout, "reason"))
+        descriptions += _reasons(row, layout)
         for finding in gate.finding_details:
             for values in finding.rows.get(table, ()):
                 if values.items() <= row.items():
@@ -136,7 +138,7 @@ def _failure_message(
         descriptions.append(describe_row(row | dict.fromkeys(said_elsewhere), layout, report))
     if len(failed) > MAX_ROWS:
         descriptions.append(f"({counted(len(failed) - MAX_ROWS, 'more row')})")
-    lines = [*descriptions, *map(printable, findings or gate.findings)]
+    lines = map(printable, [*descriptions, *(findings or gate.findings)])
     return "\n".join(dict.fromkeys(filter(None, lines)))
 
 
@@ -162,8 +164,12 @@ def _flag_message(name: str, row: TableRow, layout: Layout) -> str:
     message = f"Flagged by {name}"
     if scores := _with_mark(layout, "score"):
         message += f" with {scores[0]} {format_value(row[scores[0]])}"
-    reasons = [format_value(row[column]) for column in _with_mark(layout, "reason") if row[column]]
+    reasons = _reasons(row, layout)
     return f"{message}: {'; '.join(reasons)}" if reasons else f"{message}."
+
+
+def _reasons(row: TableRow, layout: Layout) -> list[str]:
+    return [format_value(row[column]) for column in _with_mark(layout, "reason") if row[column]]
 
 
 def _with_mark(layout: Layout, mark: str) -> list[str]:

@@ -212,7 +212,7 @@ def test_each_flagged_file_is_one_result_with_its_reason(predicted, monkeypatch)
         assert note["message"]["text"].endswith(row["reason"])
     worst = scan(predicted)["results"][0]
     assert worst["level"] == "error"
-    assert any(row["reason"] in worst["message"]["text"] for row in flagged)
+    assert worst["message"]["text"].splitlines()[0] in column(flagged, "reason")
     monkeypatch.setattr(sarif, "MAX_RESULTS", 2)
     capped = scan(predicted)
     assert column(capped["results"], "level") == ["error", "error"]
