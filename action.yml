@@ -3,7 +3,7 @@ description: Says how much review a pull request needs, judged by the repository
 
 inputs:
   gate:
-    description: With `error`, a change that needs careful review fails the job. By default it only warns.
+    description: With `error`, a change of the review level `high` fails the job. By default it only warns.
   params:
     description: More values for the spec's params, as one NAME=VALUE on each line.
   spec:

@@ -22,4 +22,4 @@ jobs:
           persist-credentials: false
       - uses: OWNER/reducta@TAG
         with:
-          gate: warn # With `error`, a change that needs careful review fails the job.
+          gate: warn # With `error`, a change of the review level `high` fails the job.

@@ -4,7 +4,7 @@ change-risk:
   variables:
     # Reducta's git address. It stands here, since a fork does not get the project's variables.
     REDUCTA_URL: https://HOST/OWNER/reducta.git@TAG
-    REDUCTA_GATE: warn # With `error`, a change that needs careful review fails the job.
+    REDUCTA_GATE: warn # With `error`, a change of the review level `high` fails the job.
     GIT_DEPTH: "0" # the whole history
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
