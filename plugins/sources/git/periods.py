@@ -35,6 +35,8 @@ class RevisionResolver:
         names = releases.release_tags(times, settings.releases, self.left_out)
         self.tags = {name: tags[name] for name in names}
         given = {"old": settings.old, "new": settings.new, "base": settings.base or None}
+        if settings.new == "HEAD" and not repository.find("HEAD"):
+            del given["new"]  # `_branch` finds what stands for it.
         self.named = {key: repository.commit(n) for key, n in given.items() if n is not None}
         self.named["branch"] = self._branch()
         self.base = settings.base
@@ -67,6 +69,9 @@ class RevisionResolver:
         new, repository = self.named.get("new") or self.named["branch"], self.repository
         branches = self._default_branches()
         ahead = {name: len(self._only_in(new, id)) for name, id in branches.items()}
+        # An orphan branch shares no commit with the default one.
+        commits = int(repository.run("rev-list", "--count", new))
+        ahead = {name: count for name, count in ahead.items() if count < commits}
         # Where the remote's branch has it all, a local branch that lacks some is only out of date.
         counts = list(ahead.values())
         if counts and counts[0] > 0:

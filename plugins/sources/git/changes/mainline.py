@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ LONGEST_REQUEST = 30
 LEAST_SWEPT = 10
 """A formatting sweep edits at least so many files."""
 
+_REAL_TIMES = range(DAY, 2**32)
+"""A date outside these, on 1 January 1970 or after 2106, comes from a clock that was not set."""
 _PULL = re.compile(
     r"Merge (remote[- ](tracking )?)?branch '(\S+/)?(main|master|trunk|develop)'"
     r"|Merge branch '[^']+' of "
@@ -137,12 +140,30 @@ def _newly_reached(tip: Commit, seen: set[Commit]) -> list[Commit]:
 
 
 def _ordered_times(line: Sequence[Commit]) -> list[int]:
-    times = [commit.time for commit in line]
-    for index in range(1, len(times) - 1):
-        # One clock that is far ahead must not move the date of every later commit.
-        if times[index - 1] <= times[index + 1] < times[index] - 30 * DAY:
-            times[index] = times[index + 1]
+    """Returns dates that never go back, in which a wrong clock moves only its own commits."""
+    first = next((commit.time for commit in line if commit.time in _REAL_TIMES), _REAL_TIMES.start)
+    times = [commit.time if commit.time in _REAL_TIMES else first for commit in line]
+    in_order, later = _longest_in_order(times), max(times)
+    for index in reversed(range(len(times))):
+        if index in in_order:
+            later = times[index]
+        elif times[index] > later + 30 * DAY:
+            times[index] = later
     return list(accumulate(times, max))
+
+
+def _longest_in_order(values: Sequence[int]) -> set[int]:
+    """Returns the places of a longest non-decreasing subsequence, by patience sorting."""
+    ends: list[int] = []
+    previous: list[int | None] = []
+    for index, value in enumerate(values):
+        length = bisect_right(ends, value, key=values.__getitem__)
+        previous.append(ends[length - 1] if length else None)
+        ends[length : length + 1] = [index]
+    places = [ends[-1]]
+    while (place := previous[places[-1]]) is not None:
+        places.append(place)
+    return set(places)
 
 
 def _ignored_revisions(repository: Repository, tip: str) -> set[str]:

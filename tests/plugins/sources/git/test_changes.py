@@ -1,9 +1,12 @@
 import random
+import sqlite3
+from contextlib import closing
+from datetime import datetime
 
 import pytest
 
 import reducta
-from reducta.plugins.sources.git.changes import diffs
+from reducta.plugins.sources.git.changes import cache, diffs
 from tests.plugins.sources.git.building import DAY, START, lines
 from tests.support import by, column
 
@@ -198,10 +201,73 @@ def test_with_a_store_only_new_commits_are_read(repo, bench, monkeypatch):
     repo.commit(2, "Fix a again", {"a.py": A.replace("a 1 ", "y ")})
     expected = rows(None)
     assert rows("store") == expected
-    (cache,) = (bench.folder / "store/cache").glob("*.sqlite")
-    cache.write_bytes(b"damaged" * 999)
+    (path,) = (bench.folder / "store/cache").glob("*.sqlite")
+    path.write_bytes(b"damaged" * 999)
     assert rows("store") == rows("store") == expected
     assert asked == [2, 3, 1, 3, 0]
+
+
+def test_the_store_keeps_no_pending_change_and_drops_lost_commits(repo, bench, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_UNUSED", 2)
+    repo.commit(0, "Start", {"a.py": A})
+    text = 'data d from git("shop", rows: commits, base: "HEAD~1")\ntable t on d {}'
+    spec, stored = bench.write("x.reducta", text), []
+    for day in (1, 2, 3):
+        repo.git("switch", "-qC", "request", "main")
+        repo.commit(day, "Extend", {"a.py": ["x"] * day})
+        repo.commit(day, "Extend again", {"a.py": ["y"]})
+        rows = reducta.run(spec, store="store", jobs=1)["t"].tables["rows"]
+        assert column(rows, "added") == [12, day, 1]
+        (path,) = (bench.folder / "store/cache").glob("*.sqlite")
+        with closing(sqlite3.connect(path)) as database, database:
+            stored += database.execute("SELECT count(*) FROM diffs").fetchone()
+            if day == 3:
+                database.execute("UPDATE diffs SET files = (SELECT max(files) FROM diffs)")
+    assert stored == [2, 3, 2]
+    assert reducta.run(spec, store="store", jobs=1)["t"].tables["rows"] == rows
+
+
+def test_calls_that_share_a_main_line_keep_their_own_settings(repo, bench):
+    repo.commit(0, "Start", {"a.py": A, "b.py": A})
+    repo.commit(1, "Fix both", {"a.py": ["x"], "b.py": ["x"]})
+    repo.commit(2, "Mend a", {"a.py": ["y"]})
+    settings = ["largest_fix: 1", "window: 9", 'fixes: "mend"', 'include: "b.py"']
+    report = bench.run(
+        "".join(
+            f'data d{i} from git("shop", rows: commits, {more})\ntable t{i} on d{i} {{}}\n'
+            for i, more in enumerate(settings)
+        )
+    )
+    tables = [report[f"t{i}"].tables["rows"] for i in range(4)]
+    assert [column(rows, "fix") for rows in tables] == [[0, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 0]]
+    assert [rows[1]["code_files"] for rows in tables] == [2, 2, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("days", "expected"),
+    [
+        ([0, 1, 9000, 9000, 2, 3, 4], [0, 1, 2, 2, 2, 3, 4]),
+        ([9000, 1, 2], [1, 1, 2]),
+        ([-START / DAY, 1, 2, -START / DAY], [1, 1, 2, 2]),
+        ([0, 100, -900, 101, 99], [0, 100, 100, 101, 101]),
+        ([0, 1, 500_000], [0, 1, 1]),
+    ],
+)
+def test_a_wrong_clock_moves_only_its_own_commits(repo, days, expected):
+    header = "commit refs/heads/main\ncommitter A <a@b.c> {} +0000\ndata 0\n"
+    stream = "".join(header.format(START + round(day * DAY)) for day in days)
+    repo.git("fast-import", "--quiet", input=stream.encode())
+    times = [datetime.fromisoformat(f"{row['time']}Z") for row in repo.rows("rows: commits")]
+    assert [(time.timestamp() - START) / DAY for time in times] == expected
+
+
+def test_an_orphan_branch_and_a_head_without_commits_need_no_setting(repo):
+    repo.commit(0, "Start", {"a.py": A})
+    repo.git("switch", "-q", "--orphan", "pages")
+    assert list(repo.files('new: "HEAD"')) == ["a.py"]
+    repo.commit(1, "Start anew", {"b.py": "b\n"})
+    repo.commit(2, "Extend", {"b.py": ["c", "d"]})
+    assert column(repo.rows("rows: commits, pending: true"), "added") == [1, 2]
 
 
 def test_an_old_git_is_refused_with_the_version_that_is_needed(repo, bench, monkeypatch):
