@@ -23,12 +23,11 @@ from reducta.core.learning.benchmark.track_record import faulty_in_top_tenth
 from reducta.plugins.models.pretrained.estimator import logarithms
 from reducta.plugins.models.pretrained.prior import ATTRIBUTES, PRIOR_FILE, FilePrior
 
-SNAPSHOTS = 16
 RISK_BANDS = [0, 0.05, 0.1, 0.2, 0.4, 0.6, 1]
 
 HISTORY = f"""
 param repo = ""
-data history from git(repo, every: 180, last: {SNAPSHOTS}, closed: true, complexity: false) {{
+data history from git(repo, every: 180, closed: true, complexity: false) {{
   include "code"
   exclude "vendored", "generated", "tests", "documentation"
 }}
