@@ -2,7 +2,7 @@
 
 python benchmarks/links.py messages DATA
 python benchmarks/links.py agreement REPOSITORY COMMIT_LINKS.csv
-python benchmarks/links.py speed REPOSITORY
+python benchmarks/links.py speed REPOSITORY...
 
 The messages were labelled by Amit and Feitelson (Corrective Commit Probability, 2021). The links
 are those of ApacheJIT (Keshavarz and Nagappan, 2022). `speed` needs the package PyDriller.
@@ -66,7 +66,13 @@ def agreement(repository, path):
             )
 
 
-def speed(repository):
+def speed(*repositories):
+    for repository in repositories:
+        print(Path(repository).name)
+        compare_speed(repository)
+
+
+def compare_speed(repository):
     from pydriller import Git, Repository
 
     def with_pydriller():

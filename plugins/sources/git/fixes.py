@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from reducta.core.api import Reading, as_label, sql, suggest
 from reducta.core.api.sources import ResolvedPath, cell, read_file
-from reducta.plugins.sources.git.changes.diffs import FileDiff
+from reducta.plugins.sources.git.changes.file_diffs import FileDiff
 from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.history import Commit, FileId, ancestors, descends
 from reducta.plugins.sources.git.messages import is_fix_message

@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 
 from reducta.plugins.sources.git.changes.cache import DiffCache
-from reducta.plugins.sources.git.changes.diffs import FileDiff, read_diffs
+from reducta.plugins.sources.git.changes.diffs import read_diffs
+from reducta.plugins.sources.git.changes.file_diffs import FileDiff
 from reducta.plugins.sources.git.history import DAY, Commit, PathChange, PathOwner, follow_renames
 from reducta.plugins.sources.git.messages import is_bot
 from reducta.plugins.sources.git.repository import Repository

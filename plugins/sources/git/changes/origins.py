@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from reducta.plugins.sources.git.changes.diffs import FileDiff
+from reducta.plugins.sources.git.changes.file_diffs import FileDiff
 from reducta.plugins.sources.git.changes.mainline import Change
 
 UNKNOWN = -1
@@ -58,7 +58,7 @@ class LineTracker:
         files = [
             TrackedFile(None)
             if diff.status == "added"
-            else self._files.pop(diff.old_path, None) or TrackedFile(None)
+            else self._files.pop(diff.old_path, TrackedFile(None))
             for diff in change.files
         ]
         edits = []

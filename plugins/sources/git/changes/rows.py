@@ -14,7 +14,7 @@ from statistics import median_low
 from typing import Any
 
 from reducta.plugins.sources.git.authorship import Authors
-from reducta.plugins.sources.git.changes.diffs import FileDiff
+from reducta.plugins.sources.git.changes.file_diffs import FileDiff
 from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.changes.origins import LineTracker, TracedEdit, TrackedFile
 from reducta.plugins.sources.git.history import DAY, as_datetime
