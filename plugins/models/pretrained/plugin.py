@@ -27,8 +27,9 @@ def pretrained(_: Settings, context: Context) -> Any:
 
     It is a logistic regression whose coefficients were learned from public repositories. The
     project's own history moves them as far as its evidence warrants. It reads the columns
-    `loc_new`, `age`, `added_loc`, `commits_365`, `recent_fixes`, `earlier_fixes` and `folder_fixes`
-    of the source `git`, and compares each file with the others of its snapshot or release.
+    `loc_new`, `age`, `added_loc`, `commits_365`, `recent_commits`, `recent_fixes`, `earlier_fixes`
+    and `folder_fixes` of the source `git`, and compares each file with the others of its snapshot
+    or release.
 
     It flags the files above the threshold that has the highest expected Matthews correlation.
     """

@@ -11,6 +11,7 @@ ATTRIBUTES = {
     "age": 1.0,
     "added_loc": 1.0,
     "commits_365": 0.03,
+    "recent_commits": 1.0,
     "recent_fixes": 1.0,
     "earlier_fixes": 1.0,
     "folder_fixes": 0.03,

@@ -41,7 +41,7 @@ def test_the_fit_is_the_mode_of_the_posterior_by_newtons_method(seed):
     X, parts = np.vstack([first, second]), np.repeat([0, 1], [200, 150])
     y = np.random.default_rng(seed).random(350) < 0.3
     design = np.vstack([shipped_predictors(first), shipped_predictors(second)])
-    precision = np.diag([estimator.INTERCEPT_PRECISION] + [estimator.SLOPE_PRECISION] * 8)
+    precision = np.diag([estimator.INTERCEPT_PRECISION] + [estimator.SLOPE_PRECISION] * 9)
     mode = SHIPPED.copy()
     for _ in range(30):
         p = expit(design @ mode)
@@ -66,7 +66,7 @@ def test_columns_are_found_by_name_and_a_missing_value_counts_as_the_mean():
     mixed = np.column_stack([np.arange(50), X[:, ::-1]])
     model = Pretrained(["other", *NAMES[::-1]]).start(mixed)
     assert model.predict_proba(mixed)[:, 1] == pytest.approx(risks)
-    unknown = model.predict_proba(np.full((1, 8), np.nan))[0, 1]
+    unknown = model.predict_proba(np.full((1, 9), np.nan))[0, 1]
     assert logit(unknown) == pytest.approx(logit(risks).mean())
 
 
