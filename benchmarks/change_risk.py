@@ -38,7 +38,9 @@ data changes from git(repo, rows: changes, window: {WINDOW}, pending: true)
 table commit_rows on commits {{
   select *, commit, time, base, sweep, pending, most_fixed_file, window_faults, window_end
 }}
-table change_rows on changes {{ select *, commit, time, file, line, current_file, sweep, pending }}
+table change_rows on changes {{
+  select *, commit, time, file, line, current_file, deleted_test, sweep, pending
+}}
 """
 JUDGING = "change_risk risk on commits { changes changes }"
 COUPLING = "coupling together on changes { by commit; item current_file; skip sweep or bot }"
@@ -101,7 +103,8 @@ def judge(commits, changes):
     commits = commits.loc[:last].assign(pending=lambda rows: rows.index == last)
     changes = changes[changes["commit"] == commits["commit"][last]].assign(pending=True)
     risk = run(JUDGING, data={"commits": commits, "changes": changes})["risk"]
-    return risk["replay"], risk.findings[-1]
+    (trust,) = (finding for finding in risk.finding_details if finding.importance == "trust")
+    return risk["replay"], trust.text
 
 
 def companion_share(changes):
@@ -120,7 +123,7 @@ def false_claims(commits, changes, random):
     for _ in range(SHUFFLES):
         shuffled = commits.copy()
         shuffled.loc[known, "window_faults"] = random.permutation(commits["window_faults"][known])
-        claims += "no better than chance" not in judge(shuffled, changes)[1]
+        claims += "scored high" in judge(shuffled, changes)[1]
     return claims
 
 
@@ -142,7 +145,7 @@ def figures(commits, changes, random):
         "error": high["needed_fix"].sem(),
         "low, stated": code["rate"][code["level"] == "low"].mean(),
         "low, observed": code["needed_fix"][code["level"] == "low"].mean(),
-        "says better": "no better" not in trust,
+        "says better": "them better than lines added" in trust,
         "companions": companion_share(changes),
         "false claims": false_claims(commits, changes, random) / SHUFFLES,
     }
