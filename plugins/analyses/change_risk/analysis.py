@@ -21,7 +21,7 @@ from reducta.plugins.analyses.change_risk.model import (
     Ratings,
     changes_code,
 )
-from reducta.plugins.analyses.change_risk.plugin import LEVELS, ChangeRiskSettings
+from reducta.plugins.analyses.change_risk.settings import LEVELS, ChangeRiskSettings
 from reducta.plugins.analyses.change_risk.track_record import measure_replay
 
 MIN_TEST_LINES = 3

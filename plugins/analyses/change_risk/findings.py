@@ -89,7 +89,7 @@ def describe(judgement: Judgement) -> list[Finding]:
         reasons = filter(None, [_size(judgement), _history(change, judgement.window)])
         findings += [Finding(text, "answer", rows={"change": [{}]}) for text in reasons]
     findings.append(Finding(_trust(judgement), "trust", rows={"replay": [{}]}))
-    return [*findings, Finding(_METHOD, "method")]
+    return [*findings, Finding(_METHOD, "context")]
 
 
 def file_reasons(judgement: Judgement) -> dict[str, str]:

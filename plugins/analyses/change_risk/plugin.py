@@ -1,27 +1,12 @@
-"""Declares `change_risk`, its settings and its tables."""
+"""Declares `change_risk` and its tables."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 
 from reducta.core import api
-from reducta.core.api import COUNT, FLAG, NUMBER, TEXT, Data, Field, Table
-
-LEVELS = ("low", "usual", "high")
-
-
-class ChangeRiskSettings(api.Settings):
-    """The settings of `change_risk`."""
-
-    changes: api.OtherData = Field(
-        description="The `rows: changes` of the same history, which name the change's files."
-    )
-    pairs: api.OtherData | None = Field(
-        None,
-        description="The table `pairs` of a `coupling` of `current_file`, which tells what files "
-        "usually change together.",
-    )
-
+from reducta.core.api import COUNT, FLAG, NUMBER, TEXT, Data, Table
+from reducta.plugins.analyses.change_risk.settings import LEVELS, ChangeRiskSettings
 
 _LEVEL = replace(TEXT, levels=LEVELS)
 _FILE = replace(TEXT, marks="id")
