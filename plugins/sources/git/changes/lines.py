@@ -42,7 +42,8 @@ _BLOCK_COMMENTS = {
     (b"<#", b"#>"): "ps1",
     (b"#=", b"=#"): "jl",
 }
-_TRIPLE = rb'"""(?:[^"\\]++|\\.|"(?!""))*+"""'
+# Before Python 3.11.5 `(?:...)*+` can match wrongly, so `(?>(?:...)*)` stands for it.
+_TRIPLE = rb'"""(?>(?:[^"\\]++|\\.|"(?!""))*)"""'
 _SINGLE_TRIPLE = _TRIPLE.replace(b'"', b"'")
 _DOCUMENTATION = {
     # A string on lines of its own is a docstring, unless an expression goes on around it.
@@ -57,7 +58,7 @@ _LITERALS = {
     rb'""".*?(?:"""|\Z)': "cs java kt kts scala swift",
     rb"%s|%s" % (_TRIPLE, _SINGLE_TRIPLE): f"{_PYTHON} coffee dart ex exs gd gradle groovy jl nim "
     "toml",
-    rb"`(?:[^`\\]++|\\.)*+`?": _SCRIPT,
+    rb"`(?>(?:[^`\\]++|\\.)*)`?": _SCRIPT,
     rb"`[^`]*+`?": "d go",
     rb'R"(?P<mark>\w*)\(.*?(?:\)(?P=mark)"|\Z)': _C,
     rb"#[ \t]*define +\w+ ?": _C,
@@ -67,18 +68,18 @@ _LITERALS = {
     rb"<<<?(?:[-~]?['\"]|[-~]| ?['\"]?(?=[A-Z]))(?P<mark>\w+).*?(?:\n[ \t]*(?P=mark)\b|\Z)": (
         f"{_RUBY} {_SHELL} php pl pm tf"
     ),
-    rb"[|>][-+]?\n(?P<mark> +)[^\n]*+(?:\n+(?P=mark)[^\n]*+)*+": "yaml yml",
+    rb"[|>][-+]?\n(?P<mark> +)[^\n]*+(?>(?:\n+(?P=mark)[^\n]*+)*)": "yaml yml",
     # This is a regular expression.
-    rb"/(?:(?<=[(=,:!]/)|(?<=[=,:&|~] /)|(?<=return /))(?![/*])(?:[^/\\\n]++|\\.)*+/?": (
+    rb"/(?:(?<=[(=,:!]/)|(?<=[=,:&|~] /)|(?<=return /))(?![/*])(?>(?:[^/\\\n]++|\\.)*)/?": (
         f"{_SCRIPT} {_RUBY} pl pm"
     ),
-    rb'"(?:[^"\\]++|\\.)*+"?': f"{_RUBY} {_SHELL} {_LISP} ex exs php pl pm r rs",
+    rb'"(?>(?:[^"\\]++|\\.)*)"?': f"{_RUBY} {_SHELL} {_LISP} ex exs php pl pm r rs",
     rb"'[^']*+'?": f"{_SHELL} sql",
-    rb"'(?:[^'\\]++|\\.)*+'?": f"{_RUBY} php r",
+    rb"'(?>(?:[^'\\]++|\\.)*)'?": f"{_RUBY} php r",
     # These languages also have apostrophes that open nothing.
     rb"'(?:\\?.')?": f"{_LISP} elm fs hs ml mli rs",
 }
-_STRINGS = rb""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
+_STRINGS = rb""""(?>(?:[^"\\\n]++|\\.)*)"?|'(?>(?:[^'\\\n]++|\\.)*)'?"""
 
 # These look like comments, but a compiler, a bundler or the system obeys them.
 _DIRECTIVE = (
@@ -134,7 +135,7 @@ def syntax_of(language: str) -> Syntax:
     # A mark in the middle of a word, as in `$#` or `image/*`, starts no comment.
     for start, end in (map(re.escape, pair) for pair in blocks):
         comments.append(rb"%s(?<![^\s;,({]%s).*?(?:%s|\Z)" % (start, start, end))
-        lines.append(rb"%s(?:(?!%s).)*+(?:%s)?" % (start, end, end))
+        lines.append(rb"%s(?>(?:(?!%s).)*)(?:%s)?" % (start, end, end))
     for mark in map(re.escape, marks):
         comments.append(rb"%s(?<![^\s;]%s)[^\n]*+" % (mark, mark))
         lines.append(mark + rb".*+")
