@@ -128,12 +128,24 @@ def test_the_gate_looks_at_the_files_of_a_pull_request(shop):
     shop.commit(1001, "Before it", {"src/m0.py": ["# x"]})
     shop.switch("request", "main")
     shop.commit(1002, "The request", {"src/m5.py": ["# x"], "src/m1.py": ["# x"]})
-    params = {"repo": "shop", "base": "main", "gate": "error"}
-    report = reducta.run("std:release-risk", params=params, store=None)
+    report = run(base="main", gate="error", releases="*", ranker="auto")
     assert not report.passed
     (failure,) = report["review"].tables["failures"]
     assert failure["file"] == "src/m5.py"
     assert failure["why"] == by(report["risk"].tables["predictions"], "file")["src/m5.py"]["reason"]
+
+
+def test_by_default_the_gate_lists_the_flagged_files_of_a_request_and_no_others(shop):
+    shop.commit(1001, "Before it", {"src/m0.py": ["# x"]})
+    shop.switch("request", "main")
+    changed = {f"src/m{number}.py" for number in range(1, 10)}
+    shop.commit(1002, "The request", {name: ["# x"] for name in changed})
+    report = run(base="main", gate="error")
+    flagged = {row["file"] for row in report["risk"].tables["predictions"] if row["predicted"]}
+    assert flagged >= FRAGILE
+    assert changed - flagged
+    assert set(column(report["review"].tables["failures"], "file")) == flagged & changed
+    assert not report.passed
 
 
 def test_the_gate_ignores_a_model_that_is_no_better_than_chance(shop):
