@@ -12,10 +12,10 @@ A source returns a `RawTable`. Choose the way to make it by what the source has 
 `ResolvedPath`, and `read_file` reads the file there. A source that reaches anything by itself asks
 `sandbox` first, and declares `keeps_confines`. `TextEncoding` is the type of an `encoding` setting.
 `without_totals` leaves out rows of totals, as a setting of type `TotalsChoice` says.
-A slow source may keep its work between runs in `cache_folder`.
+A slow source may keep its work between runs in `cache_folder`. `git` runs that program safely.
 """
 
-from reducta.core import sandbox
+from reducta.core import git, sandbox
 from reducta.core.data.csv_scan import scan_csv
 from reducta.core.data.inference.numbers import parse_numbers
 from reducta.core.data.inference.totals import (
@@ -43,6 +43,7 @@ __all__ = [
     "cell",
     "cell_text",
     "find_totals",
+    "git",
     "is_amount",
     "parquet_row_number",
     "parse_numbers",

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import glob
 import os
-import subprocess
 from pathlib import Path
 
+from reducta.core import git
 from reducta.core.plan.planner import open_plan
 from reducta.spec.diagnostics import Code, ReductaError, Source, make_error, printable
 from reducta.spec.syntax import quote
@@ -58,7 +58,7 @@ def find_repository(folder: str) -> Path:
     Args:
         folder: The repository, which may be bare, or any folder in it.
     """
-    found = _rev_parse(folder, "--is-shallow-repository", "--absolute-git-dir")
+    found = git.run(folder, "rev-parse", "--is-shallow-repository", "--absolute-git-dir")
     if found.returncode:
         reason = os.fsdecode(found.stderr).strip().removeprefix("fatal: ")
         if not reason.startswith("not a git repository"):
@@ -70,11 +70,11 @@ def find_repository(folder: str) -> Path:
     if is_shallow == "true":
         message = f"{quote(folder)} is a shallow clone, which lacks the history to measure"
         raise make_error(Code.DATA, message, help="run `git fetch --unshallow`, and try again")
-    if _rev_parse(folder, "--verify", "HEAD").returncode:
+    if git.run(folder, "rev-parse", "--verify", "HEAD").returncode:
         message = f"the repository at {quote(folder)} has no commits on its current branch"
         raise make_error(Code.DATA, message, help="commit something, or switch to another branch")
-    work_tree = os.fsdecode(_rev_parse(folder, "--show-toplevel").stdout).removesuffix("\n")
-    root = Path(work_tree or git_folder)
+    work_tree = git.run(folder, "rev-parse", "--show-toplevel").stdout.removesuffix(b"\n")
+    root = Path(os.fsdecode(work_tree) or git_folder)
     return root.parent if root.name == ".git" else root
 
 
@@ -111,17 +111,6 @@ def draft_repository(given: str, root: Path, folder: Path) -> Draft:
     if Path(given).resolve() != root:
         correction = f"For data files in that folder, name them, as in {_data_files(given)}."
     return Draft(text, printable(assumption), printable(correction))
-
-
-def _rev_parse(folder: str, *options: str) -> subprocess.CompletedProcess[bytes]:
-    # A hook sets variables such as GIT_DIR, which would lead to another repository.
-    kept = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
-    env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k.startswith(kept)}
-    command = ["git", "-C", folder, "rev-parse", *options]
-    try:
-        return subprocess.run(command, capture_output=True, env=env | {"LC_ALL": "C"})
-    except FileNotFoundError:
-        raise make_error(Code.CALL, "git is not installed", help="install it") from None
 
 
 def _data_files(folder: str) -> str:

@@ -6,16 +6,14 @@ import io
 import os
 import posixpath
 import re
-import subprocess
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from reducta.core.api import Code, Reading, ReductaError, counted, listed, make_error, quote
-from reducta.core.api.sources import ResolvedPath, sandbox
+from reducta.core.api.sources import ResolvedPath, git, sandbox
 
-_GIT_GUARDS = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1", "LC_ALL": "C"}
 _DEPENDENCIES = re.compile(r"(^|/)(node_modules|site-packages|vendor|\.cargo|usr/include)/")
 
 
@@ -147,18 +145,7 @@ def _normalize(path: str) -> str:
 
 def _git(folder: Path, *arguments: str, input: str = "") -> bytes:
     """Returns what a git command prints, or nothing if it fails."""
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
-    }
-    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
-    try:
-        done = subprocess.run(
-            command, input=input.encode(), capture_output=True, env=inherited | _GIT_GUARDS
-        )
-    except FileNotFoundError:
-        raise make_error(Code.CALL, "git is not installed", help="install it") from None
+    done = git.run(folder, *arguments, input=input.encode())
     return done.stdout if done.returncode == 0 else b""
 
 

@@ -17,24 +17,10 @@ from contextlib import contextmanager
 from typing import IO
 
 from reducta.core.api import Code, Reading, ReductaError, did_you_mean, make_error, quote
-from reducta.core.api.sources import ResolvedPath, sandbox
+from reducta.core.api.sources import ResolvedPath, git, sandbox
 
 OLDEST_GIT = (2, 25)
 
-# These say which repositories are to be found and trusted, which is for the user to decide.
-_INHERITED = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
-_GUARDS = {
-    "GIT_ALLOW_PROTOCOL": "none",
-    "GIT_ATTR_NOSYSTEM": "1",
-    "GIT_GRAFT_FILE": os.devnull,
-    "GIT_NO_LAZY_FETCH": "1",
-    "GIT_OPTIONAL_LOCKS": "0",
-    "GIT_TERMINAL_PROMPT": "0",
-    "GIT_TRACE2": "0",
-    "GIT_TRACE2_EVENT": "0",
-    "GIT_TRACE2_PERF": "0",
-    "LC_ALL": "C",
-}
 # Otherwise git flushes after each commit, and glibc gives back and asks for memory at each diff.
 _FOR_SPEED = {"GIT_FLUSH": "0", "MALLOC_TOP_PAD_": str(16 * 2**20)}
 _BY_CLOCK = re.compile(r"@\{(?!(-?\d{1,8}|u|upstream|push)\})")
@@ -281,18 +267,16 @@ class Repository:
             given.write(input)
             given.seek(0)
             folder = self.location.path if in_real else self._scratch
-            command = ["git", "-C", str(folder), "--no-pager", "-c", "core.fsmonitor="]
             try:
                 process = subprocess.Popen(
-                    [*command, *arguments],
+                    git.command(folder, *arguments),
                     stdin=given,
                     stdout=subprocess.PIPE,
                     stderr=errors,
                     env=self._environment(in_real),
                 )
-            except (FileNotFoundError, NotADirectoryError, PermissionError):
-                message, help = "the program `git` was not found", "install it, on the `PATH`"
-                raise make_error(Code.CALL, message, self.location.span, help) from None
+            except git.START_ERRORS:
+                raise git.not_installed_error(self.location.span) from None
             with process:
                 assert process.stdout
                 yield process.stdout
@@ -301,17 +285,13 @@ class Repository:
                 raise self._command_error(decode_name(errors.read()), in_real)
 
     def _environment(self, in_real: bool) -> dict[str, str]:
-        kept = {
-            name: value
-            for name, value in os.environ.items()
-            if not name.startswith("GIT_") or (in_real and name.startswith(_INHERITED))
-        }
+        kept = git.environment(user_settings=in_real)
         if in_real:
             kept["GIT_NO_REPLACE_OBJECTS"] = "1"
         else:
             kept |= dict.fromkeys(("GIT_DIR", "HOME", "XDG_CONFIG_HOME"), str(self._scratch))
             kept["GIT_CONFIG_NOSYSTEM"] = "1"
-        return kept | _GUARDS | _FOR_SPEED
+        return kept | _FOR_SPEED
 
     def missing_objects_error(self, what: str) -> ReductaError:
         """Returns the error for a repository that lacks some of its objects.
