@@ -1,10 +1,10 @@
 """Refits the prior of `change_risk`, and measures `std:change-risk` on other repositories.
 
-python benchmarks/change_risk.py fit CLONES
+python benchmarks/change_risk.py refit CLONES
 python benchmarks/change_risk.py measure CLONES
 python benchmarks/change_risk.py speed CLONES
 
-CLONES is a folder of clones, as `repositories.py` describes. `fit` reads those in `LEARNED_FROM`,
+CLONES is a folder of clones, as `repositories.py` describes. `refit` reads those in `LEARNED_FROM`,
 and rewrites the plugin's `prior.json`. `measure` reads those in `HELD_OUT`.
 """
 
@@ -90,7 +90,7 @@ def fit_prior(histories):
     )
 
 
-def fit(folder):
+def refit(folder):
     histories = {name: mine(path)[0] for name, path in clones(folder, LEARNED_FROM).items()}
     text = json.dumps(dataclasses.asdict(fit_prior(histories)), indent=2)
     model.PRIOR_PATH.write_text(text + "\n", encoding="utf-8")
@@ -190,4 +190,4 @@ def speed(folder):
 
 
 if __name__ == "__main__":
-    {"fit": fit, "measure": measure, "speed": speed}[sys.argv[1]](*sys.argv[2:])
+    {"refit": refit, "measure": measure, "speed": speed}[sys.argv[1]](*sys.argv[2:])

@@ -133,7 +133,7 @@ def _level(judgement: Judgement) -> str:
         return f"{start}: {_without_code(judgement)}."
     if judgement.is_chance:
         return f"{start}: {_rate(judgement)}."
-    usual = f"{_share(judgement.base_rate)} of all changes to code"
+    usual = f"{percent(judgement.base_rate, whole=True)} of all changes to code"
     return f"{start}: {_rate(judgement)}, against {usual}."
 
 
@@ -147,17 +147,12 @@ def _which_change(change: Row) -> str:
 
 def _rate(judgement: Judgement) -> str:
     which = "all changes to code" if judgement.is_chance else "such changes"
+    share = percent(judgement.rate, whole=True)
     if judgement.recent_sizes.size < MIN_CHANGES:
         within = counted(judgement.prior.window, "day")
-        rate = f"about {_share(judgement.rate)} of {which} needed a fix within {within}"
-        return f"in other young projects, {rate}"
+        return f"in other young projects, about {share} of {which} needed a fix within {within}"
     within = counted(judgement.window, "day")
-    return f"about {_share(judgement.rate)} of {which} need a fix within {within}"
-
-
-def _share(share: float | None) -> str:
-    assert share is not None
-    return percent(round(share, 2)) if share >= 0.005 else percent(share)
+    return f"about {share} of {which} need a fix within {within}"
 
 
 def _without_code(judgement: Judgement) -> str:
