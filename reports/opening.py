@@ -270,7 +270,7 @@ def _opening_statements(report: Report, lead: str, others: Sequence[str]) -> lis
         inherited = [s for s in _statements(report, source) if s.is_alert and s.text not in known]
         alerts += inherited[: MAX_ALERTS - len(alerts)]
     answers = [statement for statement in own if not statement.is_alert]
-    if not answers:
+    if not own:
         # A table of an earlier result has no findings, so that result speaks for it.
         said = (_statements(report, source) for source in sources if not report[source].gate)
         answers = [

@@ -14,6 +14,7 @@ from reducta.core.learning.folds import assign_folds, rarer_groups
 from reducta.core.learning.task import Task
 from reducta.core.plugin.roles import Fold, Folds, Predictions
 from reducta.core.schema.parts import Part
+from reducta.core.wording import counted
 
 MIN_ROWS = 8
 """With fewer distinct rows of the rarer class, the results carry a warning."""
@@ -63,8 +64,10 @@ class Resampling:
         count = rarer_groups(self.task.outcome.y, self.groups)
         if count >= MIN_ROWS:
             return None
-        rows = "distinct rows" if self.task.experiment.amounts else "rows of the rarer kind"
-        return f"With only {count} {rows}, no figure here can be relied on."
+        rows = f"{counted(count, 'row')} of the rarer kind"
+        if self.task.experiment.amounts:
+            rows = counted(count, "distinct row")
+        return f"With only {rows}, no figure here can be relied on."
 
 
 class PartFolds:

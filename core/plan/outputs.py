@@ -81,6 +81,9 @@ class OutputTable:
         """Returns what the report says about the table."""
         part = [self.names[key] for key in (PROJECT, RELEASE) if key in self.names]
         labels, noun = self.vocabulary.labels, self.vocabulary.noun
+        words = (noun.singular, noun.plural) if noun else None
+        if words and (adjective := self.table.adjective):
+            words = f"{adjective} {words[0]}", f"{adjective} {words[1]}"
         return Layout(
             doc=self.table.doc,
             columns=[
@@ -93,7 +96,7 @@ class OutputTable:
             part=part,
             detail=self.table.detail,
             watch=self.table.watch,
-            noun=(noun.singular, noun.plural) if noun else None,
+            noun=words,
         )
 
     def report_rows(self, rows: Sequence[Row]) -> list[dict[str, Any]]:

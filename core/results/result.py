@@ -127,6 +127,8 @@ class Table:
     same_rows: bool = False
     """Whether each row is a row of the input, so that the input's noun names it. A table with a
     column `row` need not say so."""
+    adjective: str = ""
+    """Stands before that noun if the table has only some of those rows, as `top` does."""
 
 
 class Highlight(BaseModel):

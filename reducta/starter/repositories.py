@@ -28,26 +28,38 @@ COVERAGE_REPORTS = (
 _SPEC = """\
 title {title}
 
-# To see every param, or to copy the analyses and edit them: reducta fmt --stdout std:repository
+# Paths are relative to this file.
+param repo = {repo}
+
+# A Cobertura, JaCoCo or LCOV report, or a pattern for several. It shows which risky files lack
+# tests. With "" there is none.
+param coverage = {coverage}
+
+# A file's risk is the chance that it needs a fix within this many days.
+param window = 180
+
+# What is product code, and what is not. Add your own patterns, such as "legacy/" or "*.sql".
+param include = ["code"]
+param exclude = ["vendored", "generated", "tests", "documentation"]
+
+# Fixes are told from the commits. To say what marks one, give a pattern of words, or name a
+# tracker's export of its defects.
+param fixes = ""
+param defects = ""
+
+# With true, people appear by name, and not as "author 7".
+param names = false
+
+# To copy the analyses and edit them: reducta fmt --stdout std:repository
 use "std:repository" {{
-  # Paths are relative to this file.
-  repo {repo}
-
-  # A Cobertura, JaCoCo or LCOV report, or a pattern for several. It shows which risky files lack
-  # tests. With "" there is none.
-  coverage {coverage}
-
-  # A file's risk is the chance that it needs a fix within this many days.
-  window 180
-
-  # What is not product code. Add your own patterns, such as "legacy/" or "*.sql".
-  exclude ["vendored", "generated", "tests", "documentation"]
-
-  # Fixes are told from the commits. To go by a tracker's keys instead, name its export of defects.
-  defects ""
-
-  # With true, people appear by name, and not as "author 7".
-  names false
+  repo repo
+  coverage coverage
+  window window
+  include include
+  exclude exclude
+  fixes fixes
+  defects defects
+  names names
 }}
 """
 

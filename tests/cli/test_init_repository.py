@@ -31,8 +31,8 @@ def test_the_spec_runs_from_elsewhere_with_the_coverage_that_is_there(shop):
     shop.write("shop/coverage/lcov.info", LCOV)
     init("shop/src", out=Path("specs/mine.reducta"))
     text = Path("specs/mine.reducta").read_text()
-    assert 'repo "../shop"' in text
-    assert 'coverage "../shop/coverage/lcov.info"' in text
+    assert 'param repo = "../shop"' in text
+    assert 'param coverage = "../shop/coverage/lcov.info"' in text
     report = reducta.run("specs/mine.reducta", store=None, jobs=1)
     assert "`src/a.py`" in report["untested"].findings[0]
 
@@ -43,6 +43,12 @@ def test_the_spec_changes_none_of_the_defaults(shop, monkeypatch):
     ours, recipe = (reducta.run(s, store=None, jobs=1) for s in ("shop.reducta", "std:repository"))
     assert [a.key for a in ours.analyses.values()] == [a.key for a in recipe.analyses.values()]
     assert "untested" not in ours.analyses
+
+
+def test_its_params_can_be_set_on_the_command_line(shop):
+    init("shop")
+    report = reducta.run("shop.reducta", params={"names": "true"}, store=None, jobs=1)
+    assert report["known"].tables["files"][0]["people"] == ["Test"]
 
 
 def test_it_says_what_to_run_and_overwrites_nothing(shop, capsys):
@@ -58,13 +64,15 @@ def test_it_says_what_to_run_and_overwrites_nothing(shop, capsys):
 def test_a_bare_repository_and_a_git_folder_are_found(shop, folder, repo):
     git("clone", "--bare", "shop", "b.git")
     init(folder)
-    assert f'repo "{repo}"' in Path(f"{repo.removesuffix('.git')}.reducta").read_text()
+    assert f'param repo = "{repo}"' in Path(f"{repo.removesuffix('.git')}.reducta").read_text()
 
 
 def test_the_reports_of_modules_become_a_pattern(shop):
     shop.write("shop/packages/web/coverage/lcov.info", LCOV)
     init("shop")
-    assert 'coverage "shop/packages/*/coverage/lcov.info"' in Path("shop.reducta").read_text()
+    assert (
+        'param coverage = "shop/packages/*/coverage/lcov.info"' in Path("shop.reducta").read_text()
+    )
 
 
 def test_a_folder_with_no_history_to_mine_is_refused(shop):

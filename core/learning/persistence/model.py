@@ -24,6 +24,7 @@ class ExpectedScore(BaseModel):
         expected: That value without the luck of having been picked as the best, if that is known.
         track_record: How it did in figures that need no statistics, such as `top_tenth`.
         tested_on: What it had not seen when it did so.
+        behind_size: Whether taking the largest rows first did at least as well on the metric.
     """
 
     metric: str
@@ -33,6 +34,7 @@ class ExpectedScore(BaseModel):
     expected: float | None = None
     track_record: dict[str, float] = {}
     tested_on: TestedOn = "rows"
+    behind_size: bool = False
 
 
 class StoredRows(BaseModel):

@@ -49,9 +49,13 @@ def analyse(data: Data, settings: CompareSettings) -> Result:
     result.tables |= rows.overall_tables(comparison)
     if tuned:
         result.tables["tuning"] = tuned
+    remarks = findings.write_findings(comparison, result.tables, validated.warnings)
+    if settings.optional and not validated.evidence.beyond_chance:
+        # Weak evidence is expected here, and whatever uses the comparison says what follows.
+        remarks = list(map(str, remarks))
     result.findings = [
         *answers.write_answers(data, comparison, result.tables),
-        *findings.write_findings(comparison, result.tables, validated.warnings),
+        *remarks,
         *tuning_findings(tuned, settings.significance),
     ]
     result.highlight = answers.highlight(settings)

@@ -151,8 +151,7 @@ def _predicted_event(settings: PredictSettings) -> str:
         return ""
     labels = settings.origin.history.vocabulary.labels
     counts = {f"{name} > 0": label for name, label in labels.items()}
-    label = counts.get(settings.origin.experiment.target.formula or "")
-    return f"one or more {label}" if label else ""
+    return counts.get(settings.origin.experiment.target.formula or "", "")
 
 
 def _score_by_contributions(

@@ -65,6 +65,7 @@ def validated_score(
     else:
         rows = [row for row in tables["overall"] if row["technique"] == name]
         records = [row for row in tables["overall_track_record"] if row["technique"] == name]
+        score.behind_size = _is_behind_size(tables["baseline_tests"], name, metric.label)
     score.track_record = _mean_record(records)
     score.tested_on = unseen_unit(spans, origin.history.parts)
     values = [row["value"] for row in rows if row.get("value") is not None]
@@ -78,6 +79,7 @@ def validated_score(
         score.validation, score.within_parts = ON_LATER_RELEASES, False
         score.value, evidence = forwards[0], _both(evidence, forwards[1])
         score.track_record, score.tested_on = forwards[2], unseen_unit("releases", data.parts)
+        score.behind_size = False  # That was measured within the releases.
 
     if name != best["technique"]:
         score.expected = score.value
@@ -97,6 +99,15 @@ def _rows_about(table: Sequence[Row], name: str, training: TrainingParts) -> lis
         and training.project in (None, row["project"])
         and (row["project"], row.get("release")) not in later
     ]
+
+
+def _is_behind_size(tests: Sequence[Row], name: str, metric: str) -> bool:
+    return any(
+        (row["technique"], row["baseline"], row["index"]) == (name, "size_only", metric)
+        and row["statistic"] is not None
+        and row["statistic"] <= 0
+        for row in tests
+    )
 
 
 def _mean_record(rows: Sequence[Row]) -> dict[str, float]:

@@ -26,13 +26,13 @@ def write_findings(
         event: What the score is the chance of, if it is a chance and there are words for that.
     """
     evidence = model.evidence
-    if evidence.beyond_chance or model.rests_on:
-        yield from (_estimates if model.amounts else _riskiest)(ranked, ids, noun)
-        if event:
-            text = f"The risk of a {noun} is its chance of {event}."
-            yield Finding(text, "answer", rows={"predictions": [{}]})
-    else:
+    if not (evidence.beyond_chance or model.rests_on):
         yield evidence.alert("The model", "its history")
+    elif model.amounts:
+        yield from _estimates(ranked, ids, noun)
+    else:
+        yield from _riskiest(ranked, ids, noun)
+        yield _flagged(ranked, noun, event)
     yield _trust(model, noun)
     yield _of_fit(model, ranked, noun)
     figures = model.expectation.model_dump(include={"value", "expected"})
@@ -62,7 +62,6 @@ def _name(row: Row, ids: Sequence[str]) -> str:
 
 
 def _riskiest(ranked: Sequence[Row], ids: Sequence[str], noun: Noun) -> Iterator[Finding]:
-    flagged = len([row for row in ranked if row["predicted"] == 1])
     total = noun.counted(len(ranked))
     # Rows that tie with many others, or that have the lowest score, do not stand out.
     bar = ranked[min(MAX_NAMED, len(ranked) - 1)]["score"]
@@ -77,10 +76,19 @@ def _riskiest(ranked: Sequence[Row], ids: Sequence[str], noun: Noun) -> Iterator
     if len(ranked) > 1:
         rows = {"predictions": [{"row": row["row"]} for row in first[:MAX_NAMED]]}
         yield Finding(text, "answer", figures={"score": first[0]["score"]}, rows=rows)
-    verb = "is" if 1 in (flagged, len(ranked)) else "are"
-    text = f"In all, {flagged:,} of {total} {verb} flagged as at risk."
-    figures = {"flagged": flagged, "rows": len(ranked)}
-    yield Finding(text, "answer", figures=figures, rows={"predictions": [{"predicted": 1}]})
+
+
+def _flagged(ranked: Sequence[Row], noun: Noun, event: str) -> Finding:
+    risks = [row["score"] for row in ranked if row["predicted"] == 1]
+    verb = "is" if 1 in (len(risks), len(ranked)) else "are"
+    text = f"In all, {len(risks):,} of {noun.counted(len(ranked))} {verb} flagged as at risk"
+    if event and risks:
+        text += f": the chance of {event} is at least {percent(min(risks), whole=True)}"
+    elif event:
+        highest = percent(ranked[0]["score"], whole=True)
+        text = f"No {noun} is flagged as at risk: the highest chance of {event} is {highest}"
+    figures = {"flagged": len(risks), "rows": len(ranked)}
+    return Finding(f"{text}.", "answer", figures=figures, rows={"predictions": [{"predicted": 1}]})
 
 
 def _estimates(ranked: Sequence[Row], ids: Sequence[str], noun: Noun) -> Iterator[Finding]:
@@ -99,12 +107,9 @@ def _trust(model: StoredModel, noun: Noun) -> Finding:
     score = model.expectation
     rows: dict[str, list[Row]] = {"model": [{}]}
     if model.rests_on:
-        shortage = f"is too young, or has no faulty {noun.plural}"
-        if model.rows:
-            shortage = "is too short or too small"
         text = (
-            f"The history {shortage}, so this ranking could not be checked on it. It rests on a "
-            f"model learned from {model.rests_on}."
+            f"The history is too young, or has too few faulty {noun.plural}, to confirm this "
+            f"ranking. It rests on a model learned from {model.rests_on}."
         )
         return Finding(text, "trust", rows=rows)
     if score.value is None:
@@ -115,6 +120,9 @@ def _trust(model: StoredModel, noun: Noun) -> Finding:
         return Finding(text, "trust", rows=rows)
     record = describe_track_record(score.track_record, score.tested_on, noun, "such a list")
     text = record or f"On {noun.plural} that it had not seen, the model did better than chance"
+    top, largest = (score.track_record.get(name, 0) for name in ("top_tenth", "largest_tenth"))
+    if score.behind_size and top > largest:
+        text += ". Over the whole list, size alone did at least as well"
     caveats = []
     if score.within_parts and not model.amounts:
         caveats.append("was not tested on a later release")

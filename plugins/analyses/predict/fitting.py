@@ -35,8 +35,8 @@ def fit_on_history(
     techniques = {technique.name: technique for technique in origin.experiment.techniques}
     pretrained_on = _pretrained_on(techniques[name]) if name else ""
     if not (tables["best"] or pretrained_on):
-        help = "give it a longer history, or name a `technique` that is pretrained"
-        raise Unfit(f"no technique of `{origin.name}` has a score, so none is the best", help)
+        help = "give it a longer history, or use a classifier that is pretrained"
+        raise Unfit(f"no technique of `{origin.name}` has a score, so none can be relied on", help)
     technique = techniques[name or tables["best"][0]["technique"]]
     history = replace(training.rows(origin.history), tasks=new.tasks)
     score, evidence = validated_score(origin, tables, technique.name, training, history)

@@ -15,7 +15,7 @@ from reducta.core.learning.evidence.track_record import (
 from reducta.plugins.analyses.predict.settings import SCORED, FromReport, PredictSettings
 
 TABLES = {
-    "highest": Table("The rows with the highest scores.", SCORED, key=("row",)),
+    "highest": Table("The rows with the highest scores.", SCORED, key=("row",), adjective="top"),
     "predictions": Table(
         "Each new row with its id, in the order of its file. `predicted` is 1 for faulty, 0 for "
         "clean and null for no prediction; of an amount, it and `score` are the estimate. `reason` "

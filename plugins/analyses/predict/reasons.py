@@ -196,6 +196,8 @@ def _describe_causes(
     strongest, *others = by_subject.values()
     others.sort(key=lambda j: not reads_as_count(j))
     chosen = [strongest, *others[: MAX_CAUSES - 1]]
+    if len(counts := [j for j in by_subject.values() if reads_as_count(j)]) >= MAX_CAUSES:
+        chosen = counts[:MAX_CAUSES]
     chosen.sort(key=lambda j: not reads_as_count(j))
     phrases = []
     for j in chosen:

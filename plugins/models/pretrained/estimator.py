@@ -22,6 +22,8 @@ SLOPE_PRECISION = 300.0
 INTERCEPT_PRECISION = 30.0
 """These say how firmly the shipped coefficients are held. They were chosen by cross-validation
 among the repositories that the coefficients come from."""
+LEAST_FLAGGED_RISK = 0.1
+"""A file with a lower chance of a fix is not worth a flag, however it compares with the others."""
 
 
 def logarithms(X: Floats, names: Sequence[str]) -> Floats:
@@ -137,7 +139,8 @@ class Pretrained(TwoClasses, Storable):
     def _adapt(self, X: Floats) -> None:
         self.means_ = means_or(logarithms(X, self.names), self.usual_means_)
         risks = self._risk(X)
-        self.threshold_ = best_threshold(risks, np.ones(len(X)), float(risks.mean()))
+        best = best_threshold(risks, np.ones(len(X)), float(risks.mean()))
+        self.threshold_ = max(best, LEAST_FLAGGED_RISK)
 
     def _predictors(self, logs: Floats) -> Floats:
         level = (self.means_ - self.usual_means_) @ self.level_slopes_

@@ -31,7 +31,8 @@ def pretrained(_: Settings, context: Context) -> Any:
     and `folder_fixes` of the source `git`, and compares each file with the others of its snapshot
     or release.
 
-    It flags the files above the threshold that has the highest expected Matthews correlation.
+    It flags the files above the threshold that has the highest expected Matthews correlation,
+    but none whose chance is under 10%.
     """
     from reducta.plugins.models.pretrained.estimator import Pretrained
 

@@ -27,6 +27,8 @@ NARROW, WIDE = (366, 480), (1000, 520)
 SMALLEST_TILE = 1 / 900
 """Smaller shares of the map are merged within their folder, which bounds the size of a page."""
 SHADES = 5
+LEAST_TOP_SHARE = 0.5
+"""A scale of shares reaches at least this, so that a small share never gets the strongest shade."""
 HEADER, PADDING = 15, 2
 MAX_DEPTH = 40
 LABEL_SCALE = 10 / FONT_SIZE
@@ -79,7 +81,8 @@ def draw_treemap(chart: Chart) -> Canvas:
             _add_file(root, path, size, value)
             values.append(value)
     narrow, wide = (Canvas(height, width=width) for width, height in (NARROW, WIDE))
-    ticks = [tick for tick, _ in round_ticks([0, *values], SHADES)]
+    ends = [0, LEAST_TOP_SHARE] if chart.shares else [0]
+    ticks = [tick for tick, _ in round_ticks([*ends, *values], SHADES)]
     painter = _Painter(chart, ticks, root.size * SMALLEST_TILE)
     for canvas in (narrow, wide):
         canvas.add(*painter.contents(root, Rectangle(0, 0, canvas.width, canvas.height)))

@@ -70,6 +70,14 @@ def test_columns_are_found_by_name_and_a_missing_value_counts_as_the_mean():
     assert logit(unknown) == pytest.approx(logit(risks).mean())
 
 
+def test_no_file_is_flagged_where_every_chance_is_small():
+    X = files(200)
+    model = Pretrained().start(X)
+    assert model.predict(X).any()
+    model.intercept_ -= 5
+    assert not model.adapted_to(X).predict(X).any()
+
+
 def test_it_refuses_data_that_lacks_its_columns(bench):
     bench.write("d.csv", "loc_new,faults\n" + "".join(f"{n},{n % 2}\n" for n in range(40)))
     with pytest.raises(reducta.ReductaError, match="`pretrained` needs `age`"):

@@ -150,3 +150,25 @@ def test_the_answers_of_compare_and_predict_lead_to_their_rows(bench):
     answer = report["p"].findings_by_importance()[1]
     flagged = report["p"].rows_behind(answer, "predictions")
     assert 0 < answer.figures["flagged"] == len(flagged) < answer.figures["rows"]
+
+
+def test_the_statement_of_trust_says_where_size_ranks_the_whole_list_as_well(bench):
+    """A flag marks the riskiest tenth, and in all the other rows size is what matters."""
+    chance = np.random.default_rng(0)
+    for name in ("shop-1.1", "shop-1.2", "shop-1.3", "shop-1.4", "new"):
+        flag, loc = np.arange(600) < 60, chance.integers(10, 1000, 600)
+        faults = chance.random(600) < np.where(flag, 0.98, 0.75 * (loc > 400))
+        frame = pd.DataFrame({"loc": loc, "flag": flag.astype(int), "faults": faults.astype(int)})
+        bench.write(f"{name}.csv", frame.to_csv(index=False))
+    report = bench.run("""
+    data history from "shop-1.*.csv"
+    data today from "new.csv"
+    compare c on history {
+      target faults > 0; select flag; size loc; classifiers logistic; validate next_release
+    }
+    predict risk on today { from c }
+    """)
+    (model,) = report["risk"].tables["model"]
+    assert model["top_tenth"] > model["largest_tenth"]
+    (trust,) = (f.text for f in report["risk"].finding_details if f.importance == "trust")
+    assert trust.endswith("Over the whole list, size alone did at least as well.")

@@ -291,7 +291,10 @@ def test_gaps_and_text_work_in_every_stage(bench):
     frame = frame.mask(gaps & (frame.columns != "faults"))
     names = {
         kind: ", ".join(
-            n for n in registry.names(kind) if registry.find(kind, n).targets != "amounts"
+            name
+            for name in registry.names(kind)
+            # `pretrained` reads the columns of the source `git`.
+            if registry.find(kind, name).targets != "amounts" and name != "pretrained"
         )
         for kind in (api.Transform, api.Selector, api.Classifier)
     }

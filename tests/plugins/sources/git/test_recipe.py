@@ -55,8 +55,9 @@ def test_with_no_setting_the_recipe_takes_snapshots_and_gives_chances(shop):
     report = run()
     assert all(re.fullmatch(r"\d{4}-\d\d-\d\d", p.release) for p in report.data["history"].parts)
     assert set(column(report["risk"].tables["highest"][:6], "file")) == FRAGILE
-    meaning = "The risk of a file is its chance of one or more fixes in the next six months."
-    assert meaning in said(report, "answer")
+    least = min(row["score"] for row in report["risk"].tables["predictions"] if row["predicted"])
+    meaning = f"the chance of fixes in the next six months is at least {least:.0%}."
+    assert said(report, "answer")[1].endswith(meaning)
     (trust,) = said(report, "trust")
     assert trust.startswith("Tried at earlier dates, the top tenth")
     assert "best of several" not in trust
@@ -78,8 +79,19 @@ def test_a_young_repository_is_ranked_by_the_prior_and_is_told_so(shop, days):
 def test_a_repository_with_no_fix_is_ranked_and_is_told_so(bench):
     make_shop(bench, fix_share=0)
     report = run()
-    assert "has no faulty files" in said(report, "trust")[0]
+    assert "has too few faulty files" in said(report, "trust")[0]
     assert len(report["risk"].tables["predictions"]) == 30
+
+
+def test_with_few_fixes_the_report_has_one_verdict(bench):
+    make_shop(bench, fragility=0, fix_share=0.06)
+    report = run()
+    assert not report["forwards"].tables["best"][0]["beyond_chance"]
+    text = " ".join(reducta.render(report, "terminal").split())
+    assert "start there" in text
+    assert "too few faulty files, to confirm this ranking" in text
+    assert "do not act" not in text
+    assert report["risk"].layouts["highest"].noun == ("top file", "top files")
 
 
 def test_fixes_that_fall_at_random_name_no_file(bench):
@@ -87,6 +99,7 @@ def test_fixes_that_fall_at_random_name_no_file(bench):
     report = run()
     assert "no better than chance" in said(report, "alert")[0]
     assert not said(report, "answer")
+    assert reducta.render(report, "terminal").count("no better than chance") == 1
 
 
 def test_a_young_repository_is_refused_by_a_ranker_that_must_learn(shop):
