@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from reducta.plugins.sources.git.contents import read_tree
 from reducta.plugins.sources.git.repository import Repository
 
 DAY = 86_400
 RENAME_LIMIT = 5_000
 
 FileId = bytes
-"""Names a file through all its renames: its first path, marked if that was used before."""
+"""Names a file through all its renames: its first path, marked if that is also another's."""
 
 
 class PathOwner(NamedTuple):
@@ -42,6 +43,8 @@ class Commit:
     """The length of the longest way to a root."""
     renames: dict[bytes, PathOwner] = field(repr=False)
     """The paths that renames have reached. Commits share one dict until the next rename."""
+    root: bytes = b""
+    """Marks the files of its history, since a project that is merged in may use the same paths."""
     touched: list[FileId] = field(default_factory=list)
     edited: list[FileId] = field(default_factory=list)
     """Those of `touched` whose content it changes. Both are empty for a merge."""
@@ -52,7 +55,7 @@ class Commit:
         Args:
             path: The path from the root of the repository.
         """
-        return self.renames[path].file if path in self.renames else path
+        return self.renames[path].file if path in self.renames else path + self.root
 
 
 class PathChange(NamedTuple):
@@ -105,7 +108,10 @@ def read_history(
             message.decode("utf-8", "replace"),
             1 + max((parent.depth for parent in parents), default=0),
             _merge_renames(parents),
+            parents[0].root if parents else b"\0" + id.encode(),
         )
+        if with_files and any(parent.root != commit.root for parent in parents):
+            _join_histories(repository, commit)
         follow = _follow_merge_renames if len(parents) > 1 else follow_renames
         if new_owners := follow(commit, changes):
             commit.renames = commit.renames | new_owners
@@ -144,6 +150,17 @@ def _merge_renames(parents: Sequence[Commit]) -> dict[bytes, PathOwner]:
             }
             renames = renames | later if later else renames
     return renames
+
+
+def _join_histories(repository: Repository, merge: Commit) -> None:
+    """Gives each path of a merge to the file that has it in the longest of unrelated histories."""
+    longest, *others = sorted(merge.parents, key=lambda parent: -parent.depth)
+    merge.root, merge.renames = longest.root, dict(longest.renames)
+    taken = set(read_tree(repository, longest.id).files)
+    for parent in others:
+        for path in read_tree(repository, parent.id).files.keys() - taken:
+            merge.renames[path] = PathOwner(merge.depth, parent.file(path))
+            taken.add(path)
 
 
 def follow_renames(commit: Commit, changes: list[PathChange]) -> dict[bytes, PathOwner]:

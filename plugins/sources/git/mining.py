@@ -208,6 +208,8 @@ class _Miner:
         commits = list(history.values())
         marked = [commit for commit in commits if commit.edited and self.rule.marks(commit)]
         if self.rule.is_default:
+            newest = read_tree(self.repository, self.new_id).files
+            self.path_filter.read_layout(self.repository, newest, newest)
             pairs = [(fix.id, fix.parents[0].id if fix.parents else "") for fix in marked]
             diffs = zip(marked, self.cache.diffs.read(self.repository, pairs), strict=True)
             marked = [fix for fix, files in diffs if self.rule.allows(files, self.path_filter)]
