@@ -15,7 +15,7 @@ from reducta.plugins.sources.git.history import Commit, FileId, ancestors, desce
 from reducta.plugins.sources.git.messages import is_fix_message
 from reducta.plugins.sources.git.paths import PathFilter
 from reducta.plugins.sources.git.settings import FIXES, GitSettings
-from reducta.plugins.sources.git.words import WholeWords
+from reducta.plugins.sources.git.words import WholeWords, with_spaces
 
 FixTest = Callable[[str], bool]
 
@@ -55,12 +55,13 @@ def match_keys(keys: Iterable[str]) -> FixTest:
     """
     words = re.compile(r"[^\W_]+")
     marked = re.compile(r"(?:(?<![\w&])#|\b(?:gh|bug|issues?)[ /:#-]*|\bAB#)(\d+)\b(?!\.\d)", re.I)
-    known = {tuple(words.findall(key.casefold())) for key in keys} - {()}
+    known = {tuple(words.findall(with_spaces(key).casefold())) for key in keys} - {()}
     numbers = {key[0] for key in known if len(key) == 1 and key[0].isdigit()}
     known -= {(number,) for number in numbers}
     lengths = set(map(len, known))
 
     def is_fix(message: str) -> bool:
+        message = with_spaces(message)
         message_words = words.findall(message.casefold()) if known else []
         runs = (tuple(message_words[i : i + n]) for n in lengths for i in range(len(message_words)))
         return not numbers.isdisjoint(marked.findall(message)) or not known.isdisjoint(runs)

@@ -20,6 +20,20 @@ _UPKEEP_TYPES = ("chore", "ci", "release")
 _UPKEEP_SCOPES = ("deps", "deps-dev", "docs", "doc", "ci", "test", "tests", "lint", "readme")
 _REVERT = re.compile(r"revert(s|ed|ing)?\b(?! \"revert)|back(ed)? ?out\b", re.IGNORECASE)
 _FIX = _words(r"(bug|hot|quick)?fix(e[sd]|ing|-?ups?)?|(?<!-)bugs?|buggy|defects?")
+# Chinese and Japanese, Korean, Russian, Spanish with Portuguese and French, and German.
+_FIX_IN_OTHER_LANGUAGES = re.compile(
+    r"修复|修復|修正|(解决|解決).*(问题|問題)|(?<!デ)バグ|不具合"
+    r"|(?<!디)버그|고침|(오류|에러|문제)\w? ?(수정|해결)"
+    r"|\b(исправ\w+|почин\w+|пофикс\w+|фикс|баг(и|а|ов|фикс)?"  # noqa: RUF001
+    r"|corrig\w+|corregi\w+|correcci[oó]n(es)?|corre[cç]([aã]o|[oõ]es)|arregl(ad[oa]s?|ar|a|é)"
+    r"|consert[aeo]\w*|correctifs?|bogues?"
+    r"|behoben|beheb\w+|fehlerbehebung\w*|korrigier\w+|gefixt)\b",
+    re.IGNORECASE,
+)
+_TYPO_IN_OTHER_LANGUAGES = re.compile(
+    r"错别字|錯字|拼写|誤字|タイポ|오타|опечат|orth?ogr[aá]|digitação|coquille|tippfehler|typo",
+    re.IGNORECASE,
+)
 _REPAIR = _words(
     r"correct(s|ed|ing|ion|ions|ly)?|repair(s|ed)?|resolv(es|ed)|solve[sd]?|work[- ]?around"
     r"|prevent(s|ed)?|properly|unbreak|oops|forgot(ten)?|mistakes?|accidental(ly)?"
@@ -86,6 +100,8 @@ def is_fix_message(message: str) -> bool:
     # "Fixes #12" closes requests for features too.
     if _FIX.search(_CLOSING.sub(" ", subject) if is_new_work else subject):
         return True
+    if _FIX_IN_OTHER_LANGUAGES.search(subject):
+        return not _TYPO_IN_OTHER_LANGUAGES.search(subject)
     if not harmless and _OMISSION.search(subject):
         return True
     if harmless or is_new_work:

@@ -15,6 +15,21 @@ SECONDS_PER_CHARACTER = 2e-5
 MOST_REPEATS = 100_000
 """The library writes out each counted repeat, so `x{99999999}` would fill the memory."""
 
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+"""These scripts put no space between words, or none before a word's particles."""
+_UNSPACED_LETTER = regex.compile(_UNSPACED)
+_WORD_START = rf"(?:(?<!\w)|(?<={_UNSPACED})|(?={_UNSPACED}))"
+_WORD_END = rf"(?:(?!\w)|(?<={_UNSPACED})|(?={_UNSPACED}))"
+
+
+def with_spaces(text: str) -> str:
+    """Returns a text in which each letter of a script without spaces stands alone.
+
+    Args:
+        text: A commit message, or the key of a defect.
+    """
+    return text if text.isascii() else _UNSPACED_LETTER.sub(r" \g<0> ", text)
+
 
 class WholeWords:
     """Matches a regular expression against whole words in any letter case, in bounded time.
@@ -33,7 +48,9 @@ class WholeWords:
             raise ValueError(f"the counts in its braces multiply to over {MOST_REPEATS:,}")
         try:
             regex.compile(pattern)
-            self._compiled = regex.compile(rf"(?<!\w)(?:{pattern})(?!\w)", regex.IGNORECASE)
+            self._compiled = regex.compile(
+                f"{_WORD_START}(?:{pattern}){_WORD_END}", regex.IGNORECASE
+            )
         except regex.error as error:
             raise ValueError(f"this is not a regular expression: {error}") from None
         except RecursionError:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from reducta import ReductaError
 from reducta.plugins.sources.git import words
 from reducta.plugins.sources.git.fixes import match_keys, match_words
+from reducta.plugins.sources.git.messages import is_fix_message
 from reducta.plugins.sources.git.settings import FIXES, NOT_FIXES
 from tests.plugins.sources.git.building import PAIR
 
@@ -107,12 +108,12 @@ def test_a_backport_of_a_fix_that_the_release_has_is_no_fault_of_it(repo):
 
 def test_the_words_and_the_largest_fix_can_be_set(repo):
     repo.released("a.py", "b.py")
-    repo.commit(11, "Behebt a", {"a.py": ["x"]})
+    repo.commit(11, "Herstel a", {"a.py": ["x"]})
     repo.commit(12, "Fix both", {"a.py": ["y"], "b.py": ["y"]})
     repo.commit(13, "Fix a typo", {"b.py": ["z"]})
     repo.commit(400, "Later")
     assert repo.each("faults") == {"a.py": 1, "b.py": 1}
-    assert repo.each("faults", f'{PAIR}, fixes: "behebt|repariert"') == {"a.py": 1, "b.py": 0}
+    assert repo.each("faults", f'{PAIR}, fixes: "herstel|opgelost"') == {"a.py": 1, "b.py": 0}
     assert repo.each("faults", f'{PAIR}, not_fixes: ""') == {"a.py": 1, "b.py": 2}
     assert repo.each("faults", f"{PAIR}, largest_fix: 1") == {"a.py": 0, "b.py": 0}
     assert "1 other is not counted" in repo.notes
@@ -139,3 +140,29 @@ def test_a_tracker_export_decides_in_place_of_words(repo, bench):
     assert faults('"hub.json"') == faults('"sheet.xlsx"') == [0, 0, 1]
     assert "did you mean `Ticket`" in repo.refusal(f'{PAIR}, defects: "jira.csv", key: "Tiket"')
     assert "does not exist" in repo.refusal(f'{PAIR}, defects: "none.csv"')
+
+
+@pytest.mark.parametrize(
+    ("fix", "other"),
+    [
+        ("修复Excel样式污染问题", "新增代码生成详情页"),
+        ("ログインの不具合を修正", "誤字を修正"),
+        ("로그인 버그를 수정", "디버그 로그 추가"),
+        ("Исправлена загрузка файлов", "Добавлен багаж"),
+        ("Corregido el cálculo del total", "Ordena el arreglo de precios"),
+        ("Correção do login", "Corrige erro de digitação"),
+        ("Absturz beim Start behoben", "Tippfehler korrigiert"),
+        ("Corrigé le calcul de la TVA", "Ajoute la page des factures"),
+    ],
+)
+def test_the_default_rule_knows_fixes_in_other_languages(fix, other):
+    assert is_fix_message(fix)
+    assert not is_fix_message(other)
+
+
+def test_words_and_keys_are_found_in_scripts_without_spaces():
+    by_words, by_keys = match_words("修复|bug", ""), match_keys(["SHOP-1", "12"])
+    assert all(map(by_words, ["修复Excel问题", "紧急修复了", "解决bug了"]))
+    assert not by_words("新增debug日志")
+    assert all(map(by_keys, ["修复SHOP-1问题", "修复#12问题"]))
+    assert not by_keys("修复SHOP-12问题")
