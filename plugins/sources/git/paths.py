@@ -21,6 +21,8 @@ _GROUPS = {
         vendor/ vendored/ _vendor/ _vendored/ third[-_]party/ [Tt]hird[Pp]arty/ 3rdparty/
         3rd[-_]party/ node_modules/ bower_components/ site-packages/ Pods/ Carthage/ .yarn/
         bundled/ /deps/ /external/ /externals/ /extern/ **/wwwroot/lib/ jquery-[0-9]*.js
+        **/static/**/libs/ **/static/**/lib/*.js **/static/**/plugins/*.js **/assets/**/libs/*.js
+        **/public/**/libs/*.js **/webapp/**/libs/*.js **/webapp/**/lib/*.js
     """,
     "generated": """
         generated/ __generated__/ /dist/ */dist/*.js /priv/static/ *.generated.* *_generated.*
@@ -31,7 +33,7 @@ _GROUPS = {
     "tests": """
         [Tt]est/ [Tt]ests/ *[a-z.]Test/ *[a-z.]Tests/ *.Tests.*/ *.Specs/ *TestApp/ __tests__/
         __tests_*/ test-*/ tests[-_]*/ *[-_]tests/ unittests/ testsuite/ /testing/ /integration/
-        integration[-_]test/ e2e/ cypress/ /t/ /src/it/ */src/it/
+        *integration[-_]test/ e2e/ cypress/ /t/ /src/it/ */src/it/
         test_* test-* *[-_]test.* *_tests.* *_unittest.* *.test.* *.test-d.* *.spec.* *.cy.*
         *[a-z0-9]Test.* *[a-z0-9]Tests.* test.* tests.* conftest.py *_spec.rb *_spec.lua
         spec/*.rb */spec/*.rb spec/*.js spec/*.cr *.feature /features/support/ step_definitions*
@@ -44,7 +46,7 @@ _GROUPS = {
     "documentation": """
         doc/ [Dd]ocs/ Documentation/ /guides/ /man/ /site/ /website/ [Ee]xamples/ *[-_]examples/
         /example/ *Example/ [Ss]amples/ *-samples/ /[Ss]ample/ /[Dd]emo/ /demos/
-        **/create-*/template*/ *.stories.* *.md *.rst *.adoc
+        /packages/site/ /packages/website/ **/create-*/template*/ *.stories.* *.md *.rst *.adoc
     """,
     "tooling": """
         .* .*/ /scripts/ /script/ /tools/scripts/ /packages/*/scripts/ /ci/ /hack/ /cmake/ /CMake/
@@ -72,12 +74,13 @@ _TEXT_DOCUMENT = re.compile(r"(?!.*(requirements|CMakeLists)).*\.txt")
 # A build ships all that lies below these folders, so `org/acme/test/` is a package there.
 _SHIPPED = re.compile(
     r"/src/(main|\w+Main)/(java|kotlin|scala|groovy)/|/lib/(?=.*(?<!_spec|_test)\.(rb|ex|dart)$)"
-    r"|/include/(?=.*\.h(pp)?$)"
+    r"|/include/(?=.*\.h(pp)?$)|/(?=doc/[^/]*(?<!_test)\.go$)"
 )
 _FEATURE = re.compile(r"(/src/.+)/(benchmark|playground)s?(?=/)")
 _SOURCES = re.compile(r"/(src|lib)/")
-_POSSIBLE_PRODUCTS = (b"scripts/", b"script/", b"site/", b"website/", b"integration/")
-"""Such a folder is the product itself if it holds most of the source files."""
+_POSSIBLE_PRODUCTS = ("scripts", "script", "site", "website", "integration", "packages/site")
+_MANY_SCRIPTS = 5
+_WILDCARD_ONWARDS = re.compile(r"[^/]*[*?[].*")
 _LINGUIST = {"linguist-vendored": "vendored", "linguist-generated": "generated"}
 
 
@@ -104,7 +107,10 @@ class PathFilter:
         self._known: dict[str, str | None] = {}
         self._kinds: dict[bytes, str] = {}
         self._declared: dict[tuple[str, str], bool] = {}
-        self._product_folder = ""
+        patterns = (name.removeprefix("./") for name in self._included if name not in _GROUPS)
+        self._named = [_WILDCARD_ONWARDS.sub("", pattern).strip("/") for pattern in patterns]
+        """The folders and files that `include` names."""
+        self._product_folders: list[str] = []
 
     def read_layout(
         self, repository: Repository, files: Mapping[bytes, str], paths: Iterable[bytes]
@@ -120,13 +126,10 @@ class PathFilter:
             (decode_name(path), _LINGUIST[name]): is_on
             for path, name, is_on in repository.attributes(files, paths, list(_LINGUIST))
         }
-        sources = list(filter(is_source_file, files))
-        product_folder = ""
-        for folder in _POSSIBLE_PRODUCTS:
-            if 2 * sum(path.startswith(folder) for path in sources) > len(sources):
-                product_folder = folder.decode()
-        if (declared, product_folder) != (self._declared, self._product_folder):
-            self._declared, self._product_folder = declared, product_folder
+        sources = [decode_name(path) for path in files if is_source_file(path)]
+        folders = [folder for folder in _POSSIBLE_PRODUCTS if _is_product_folder(folder, sources)]
+        if (declared, folders) != (self._declared, self._product_folders):
+            self._declared, self._product_folders = declared, folders
             self._known, self._kinds = {}, {}
 
     def kind(self, path: bytes) -> str:
@@ -141,20 +144,32 @@ class PathFilter:
 
     def _find_kind(self, path: bytes) -> str:
         name = decode_name(path)
+        is_test = self._is_test(name)
+        is_kept = not self.reason_to_skip(name)
+        if self._included and is_kept and is_source_file(path) and not is_test:
+            return "code"
         for group in ("vendored", "generated"):
             if self._matches(name, group):
                 return group
         if _DOCUMENT.fullmatch(name):
             return "documentation"
-        if self._matches(name, "tests"):
+        if is_test:
             return "test"
         if self._matches(name, "documentation"):
             return "documentation"
         is_code = self._included or self._matches(name, "code")
-        if is_code and not self.reason_to_skip(name):
+        if is_code and is_kept:
             return "code"
         is_configuration = _CONFIGURATION.fullmatch(name) or self._matches(name, "tooling")
         return "configuration" if is_configuration else "other"
+
+    def _is_test(self, path: str) -> bool:
+        """Tells a test from the settings that run it, such as `.github/workflows/test.yml`."""
+        if _CONFIGURATION.fullmatch(path):
+            return not path.startswith(".") and self._matches(
+                path.rpartition("/")[0] + "/", "tests"
+            )
+        return self._matches(path, "tests")
 
     def is_product(self, path: bytes) -> bool:
         """Tells whether a file is part of the product, as its code and its templates are.
@@ -198,13 +213,26 @@ class PathFilter:
             return _patterns(name).match(f"/{path}")
         if (path, name) in self._declared:
             return self._declared[path, name]
-        return _is_in_group(f"/{path.removeprefix(self._product_folder)}", name)
+        if name == "code":
+            return _patterns(name).match(f"/{path}") and not self._matches(path, "tooling")
+        # In a folder that is known to be the product, only the rest of the path counts.
+        for place in filter(None, [*self._named, *self._product_folders]):
+            above, found, below = f"/{path}".partition(f"/{place}/")
+            if path == place or (found and _is_in_group(above + found, name)):
+                path = below
+        return _is_in_group(f"/{path}", name)
+
+
+def _is_product_folder(folder: str, sources: Sequence[str]) -> bool:
+    """Tells whether a folder holds too many of the source files to be only an aid to the rest."""
+    count = sum(path.startswith(f"{folder}/") for path in sources)
+    if folder.startswith("script") and count >= _MANY_SCRIPTS:
+        return 5 * count >= len(sources)
+    return 2 * count > len(sources)
 
 
 def _is_in_group(path: str, group: str) -> bool:
     """Matches a path to a group, without the part of it that names the product's own modules."""
-    if group == "code":
-        return _patterns(group).match(path) and not _is_in_group(path, "tooling")
     if group == "tooling" and (sources := _SOURCES.search(path)):
         path = path[: sources.end()]
     elif group in ("tests", "documentation") and not _DOCUMENT.fullmatch(path):

@@ -199,3 +199,18 @@ def test_a_repository_of_sha256_works(bench):
     repo.commit(0, "Start", {"a.py": lines(2)}, tag="v1")
     repo.commit(1, "Extend", {"a.py": ["x"]}, tag="v2")
     assert repo.each("added_loc") == {"a.py": 1}
+
+
+def test_a_project_that_is_merged_in_shares_no_history_with_files_of_the_same_path(repo):
+    repo.released("src/types.py")
+    repo.commit(11, "Fix the types", {"src/types.py": ["a"]})
+    repo.commit(12, "Fix them again", {"src/types.py": ["b"]})
+    repo.git("switch", "-q", "--orphan", "cache")
+    repo.commit(13, "Start", {"src/types.py": lines(9, "cache"), "store.py": lines(9, "store")})
+    repo.commit(14, "Fix the cache", {"src/types.py": ["c"], "store.py": ["d"]})
+    repo.move(15, "src/types.py", "cache/types.py")
+    repo.switch("main")
+    repo.git("merge", "-q", "--allow-unrelated-histories", "-m", "Merge", "cache", day=16)
+    repo.commit(17, "Fix the types once more", {"src/types.py": ["e"]})
+    fixes = repo.each("earlier_fixes", 'old: "v2", new: "HEAD"')
+    assert fixes == {"cache/types.py": 1, "src/types.py": 3, "store.py": 1}
