@@ -10,6 +10,7 @@ from reducta.core.schema.terms import Type
 from reducta.core.wording import counted, figure
 from reducta.spec.diagnostics import listed
 
+MAX_SOURCE_ALERTS = 4
 UNDEFINED = "\u2013"
 
 TableRow = dict[str, Any]
@@ -171,6 +172,30 @@ def describe_data(data: DataReport) -> str:
     return text
 
 
+def source_caption(report: Report) -> str:
+    """Returns what the sources say that the data is. Of several, the fold tells instead.
+
+    Args:
+        report: The report.
+    """
+    captions = {file.caption for data in report.data.values() for file in data.inputs} - {""}
+    return captions.pop() if len(captions) == 1 else ""
+
+
+def source_alerts(report: Report) -> list[str]:
+    """Returns what the sources say that a reader must know, with each sentence once.
+
+    Args:
+        report: The report.
+    """
+    inputs = (file for data in report.data.values() for file in data.inputs)
+    alerts = list(dict.fromkeys(alert for file in inputs for alert in file.alerts))
+    if others := alerts[MAX_SOURCE_ALERTS:]:
+        more = f"The notes on the data have {counted(len(others), 'more such warning')}."
+        return [*alerts[:MAX_SOURCE_ALERTS], more]
+    return alerts
+
+
 def reading_notes(data: DataReport) -> list[str]:
     """Returns sentences on how the files were read. A note that several share is given once.
 
@@ -179,7 +204,7 @@ def reading_notes(data: DataReport) -> list[str]:
     """
     files_by_note: dict[str, list[str]] = {}
     for file in data.inputs:
-        for note in file.notes:
+        for note in (*(alert.removesuffix(".") for alert in file.alerts), *file.notes):
             files_by_note.setdefault(note, []).append(file.name)
     notes = [
         f"{'Each file' if len(names) == len(data.inputs) > 1 else listed(names, 3)}: {note}."

@@ -29,6 +29,8 @@ class SourceRecord:
     notes: Sequence[str] = ()
     reader: object = None
     """The reader's settings and version, as plain data."""
+    caption: str = ""
+    alerts: Sequence[str] = ()
 
     @cached_property
     def fingerprint(self) -> str:

@@ -21,7 +21,7 @@ from reducta.core.data.stacking import StackedSource, stack_sources
 from reducta.core.data.timing import inherit_timing
 from reducta.core.database import Database
 from reducta.core.errors import errors_at
-from reducta.core.expressions.operands import flatten_lists
+from reducta.core.expressions.operands import flatten_lists, resolve_param
 from reducta.core.expressions.scope import Scope, check_each
 from reducta.core.plugin import registry
 from reducta.core.plugin.choices import arguments_as_block
@@ -164,7 +164,8 @@ def _read(
         large_text=reading.large and not table.streamed,
         vocabulary=vocabulary,
     )
-    record = SourceRecord(origin.name, fingerprint, [*table.notes, *notes], reader)
+    notes = [*table.notes, *notes]
+    record = SourceRecord(origin.name, fingerprint, notes, reader, table.caption, table.alerts)
     return source, record, table.parts or [part]
 
 
@@ -183,7 +184,8 @@ def _raw_table(
     bound = bind(source.settings, block, word, Scope())
     if origin.path and not origin.path.stat().st_size:
         raise reading.fault("the file is empty")
-    return source.function(reading, bound), [
+    spans = {s.name.value: resolve_param(s.values[0]).span for s in block if s.values}
+    return source.function(replace(reading, spans=spans), bound), [
         settings_identity(bound),
         registry.package(Source, source.name),
     ]

@@ -18,7 +18,7 @@ from reducta.core.database import Database
 from reducta.core.schema.parts import COMPRESSED_ENDINGS, Part
 from reducta.core.schema.terms import ROW, ColumnRole, Type
 from reducta.core.sql import Sql
-from reducta.spec.diagnostics import Code, ReductaError, make_error
+from reducta.spec.diagnostics import Code, ReductaError, Span, make_error
 from reducta.spec.reading import detect_encoding
 
 LINE = "line"
@@ -82,6 +82,10 @@ class RawTable:
     """What one row is, such as `file`, unless the spec has its own `noun`."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """The words for some columns, by their names, unless the spec has its own `label`."""
+    caption: str = ""
+    """A sentence that stands under the report's title, and says what the data is."""
+    alerts: Sequence[str] = ()
+    """Sentences that a reader must see before any result. Each is said once in a report."""
 
 
 def cell(index: int) -> Sql:
@@ -130,12 +134,14 @@ class Reading:
         group: All the files that the `data` statement gives this source with the same arguments,
             in order. A source that merges files returns the rows of all of them for the first,
             and no rows for the others.
+        spans: Where the spec writes the value of each setting, for an error to point at.
     """
 
     name: str
     database: Database
     path: Path | None = None
     group: Sequence[Path] = ()
+    spans: Mapping[str, Span] = field(default_factory=dict)
 
     @property
     def file(self) -> Path:

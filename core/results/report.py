@@ -190,6 +190,10 @@ class InputReport(_Value):
     name: str
     sha256: str
     notes: list[str]
+    caption: str = _omitted_if("")
+    """What the data is, in a sentence that stands under the report's title."""
+    alerts: list[str] = _omitted_if([])
+    """What a reader must know about the data before any result."""
 
 
 class PartReport(_Value):

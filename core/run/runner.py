@@ -167,7 +167,13 @@ def _describe_data(data: Dataset) -> report.DataReport:
             for p in data.parts
         ],
         inputs=[
-            report.InputReport(name=source.name, sha256=source.fingerprint, notes=[*source.notes])
+            report.InputReport(
+                name=source.name,
+                sha256=source.fingerprint,
+                notes=[*source.notes],
+                caption=source.caption,
+                alerts=[*source.alerts],
+            )
             for source in data.inputs
         ],
         notes=[*data.notes(), *_duplicate_input_notes(data)],

@@ -99,6 +99,10 @@ def _opening(
 ) -> Iterator[str]:
     """Yields the opening, with at most so many rows in a table, gates, and further answers."""
     yield _title(report)
+    if caption := cells.source_caption(report):
+        yield from ("", _sentence(caption))
+    for alert in cells.source_alerts(report):
+        yield from ("", f"**Warning:** {_sentence(alert)}")
     if opening.gates:
         yield ""
     for gate in opening.gates[:gates]:

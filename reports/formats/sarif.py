@@ -8,7 +8,7 @@ from typing import Any
 from urllib.parse import quote
 
 from reducta.core.results.report import AnalysisReport, Report
-from reducta.reports.cells import truncate
+from reducta.reports.cells import source_alerts, truncate
 from reducta.reports.formats.alerts import (
     MAX_MESSAGE_LENGTH,
     Alert,
@@ -32,7 +32,7 @@ def render(report: Report) -> str:
     """
     levels, alerts = alert_levels(report), find_alerts(report)
     rules = [_rule(name, report[name], level) for name, level in levels.items()]
-    remarks = [
+    remarks = source_alerts(report) + [
         f"{name} flags rows that name no file; they are left out."
         for name, level in levels.items()
         if level == "note" and flags_rows_without_file(report[name])

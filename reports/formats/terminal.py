@@ -197,6 +197,9 @@ class _Writer:
         failed = [gate for gate in described if gate.blocking]
         warned = [gate for gate in described if not gate.blocking]
         yield from self.text.paragraph(cells.truncate(self.report.title), "bold underline")
+        if caption := cells.source_caption(self.report):
+            yield from self.text.paragraph(caption)
+        yield from self.bullets(cells.source_alerts(self.report), "!", "yellow")
         for gate in failed:
             yield from self._gate(gate, room)
             if gate.excerpt and room.minor_rows:

@@ -58,7 +58,9 @@ class _WorkbookWriter:
     def write_report(self, report: Report) -> None:
         summary = self.book.add_worksheet(SUMMARY)
         verdict = cells.verdict(report)
-        lines = [("Title", report.title), ("Verdict", verdict), ("Report", report.id), ("", "")]
+        lines = [("Title", report.title), ("Verdict", verdict), ("Report", report.id)]
+        about_data = filter(None, [cells.source_caption(report), *cells.source_alerts(report)])
+        lines += [*(("Data", text) for text in about_data), ("", "")]
         sheets, notes = [("", ""), ("Sheet", "What it holds")], [("", "")]
         for name, analysis in report.analyses.items():
             lines += [(name, finding) for finding in analysis.findings]

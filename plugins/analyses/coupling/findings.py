@@ -52,6 +52,12 @@ def describe(
     if notable:
         commonest = max(notable, key=lambda pair: pair["recent_together"])
         findings.append(_commonest_pair(commonest, group, lately))
+        counted = f"{group.plural} of up to {item.counted(settings.max_size)}"
+        if data.noun.singular != "row":
+            counted = f"{data.noun.plural}, in {counted}"
+        share = f"A pair's share is of its first {item.singular}'s {group.plural}."
+        text = f"This counts only {counted}. {share}"
+        findings.append(about_all(text, "answer"))
     if others := [pair for pair in pairs if pair["beyond_chance"] and not pair["notable"]]:
         text = _not_shown(others, lately, bool(notable))
         findings.append(about_all(text, "context" if notable else "answer"))

@@ -33,7 +33,7 @@ TABLES = {
             "p_adjusted": NUMBER,
             "beyond_chance": FLAG,
             "recent_together": replace(COUNT, label="together lately"),
-            "recent_confidence": replace(NUMBER, label="share of the first's"),
+            "recent_confidence": replace(NUMBER, label="share"),
             "routine": replace(FLAG, extra=True),
             "notable": FLAG,
             "pair": api.EXTRA_TEXT,

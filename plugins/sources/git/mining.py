@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
-from reducta.core.api import Part, RawTable, Reading, ReductaError, counted, listed
+from reducta.core.api import Part, RawTable, Reading, ReductaError, coded, counted, listed
 from reducta.core.api.sources import cache_folder, table_from_records
 from reducta.plugins.sources.git.authorship import Authors
 from reducta.plugins.sources.git.changes import mainline, snapshots
@@ -18,13 +18,18 @@ from reducta.plugins.sources.git.changes.rows import ChangeMeasurer
 from reducta.plugins.sources.git.columns import NOUNS, columns_of, labels_of
 from reducta.plugins.sources.git.contents import MOST_BYTES, read_tree
 from reducta.plugins.sources.git.fixes import FixHistory, FixRule, read_defect_keys
-from reducta.plugins.sources.git.history import DAY, Commit, read_history
+from reducta.plugins.sources.git.history import DAY, Commit, as_datetime, read_history
 from reducta.plugins.sources.git.measuring import Complexities, FileMeasurer, Period, Row
 from reducta.plugins.sources.git.paths import PathFilter
 from reducta.plugins.sources.git.periods import RevisionResolver
 from reducta.plugins.sources.git.releases import Revision
 from reducta.plugins.sources.git.repository import Repository
 from reducta.plugins.sources.git.settings import GitSettings
+
+LONG_HISTORY, LEAST_FIX_SHARE = 100, 0.02
+"""In so many commits, a smaller share of fixes suggests that they are not being recognised."""
+FEW_DEFECTS, LEAST_DEFECT_SHARE = 5, 0.1
+"""With fewer fixes than both of these, an export's keys are probably not the commits' keys."""
 
 
 @dataclass
@@ -74,7 +79,15 @@ def mine(reading: Reading, settings: GitSettings) -> RawTable:
     table = table_from_records(reading, columns_of(settings), parts)
     basis = [revisions.named, revisions.tags, revisions.notes, keys]
     noun, labels = NOUNS[settings.rows], labels_of(settings)
-    return replace(table, notes=notes, basis=basis, noun=noun, labels=labels)
+    return replace(
+        table,
+        notes=notes,
+        basis=basis,
+        noun=noun,
+        labels=labels,
+        caption=miner.caption,
+        alerts=miner.alerts,
+    )
 
 
 class _Miner:
@@ -88,33 +101,75 @@ class _Miner:
         self.tips = self.revisions.tips
         self.path_filter = PathFilter(settings.include, settings.exclude)
         self.notes: list[str] = []
+        self.alerts: list[str] = []
+        self.caption = ""
+        self.project = settings.project or repository.name
         named = self.revisions.named
         self.new_id = named.get("new") or named["branch"]
         self.new_name = settings.new or settings.branch or "HEAD"
 
     def rows(self) -> dict[Part, list[Row]]:
         """Returns the rows of each part."""
-        project = self.settings.project or self.repository.name
-        if self.settings.include == ["code"] and not self._has_code():
-            self._include_other_files()
+        if self.settings.include == ["code"]:
+            self._check_product_code()
         if self.settings.rows != "files":
-            return {Part(project, None): self._rows_of_changes()}
+            return {Part(self.project, None): self._rows_of_changes()}
         periods, fixes = self._snapshots() if self.revisions.by_date else self._releases()
-        rows = self._rows_of_files(periods, fixes)
-        return {Part(project, release): rows[release] for release in rows}
+        measurer = FileMeasurer(self.repository, periods, self.settings)
+        if self.revisions.by_date and self.settings.closed and not any(p.entries for p in periods):
+            # The files are younger than a window, so this is a young repository.
+            self.settings = self.settings.model_copy(update={"closed": False, "last": 1})
+            self.revisions.notes[:] = ["no snapshot whose window has closed has a file to measure"]
+            periods, fixes = self._snapshots()
+            measurer = FileMeasurer(self.repository, periods, self.settings)
+        if not self.settings.series:
+            day = as_datetime(periods[0].new.commit.time).date()
+            self.caption = (
+                f"This describes {coded(self.project)} as it was on {day}, "
+                f"the date of {coded(self.new_name)}."
+            )
+        rows = self._rows_of_files(measurer, fixes)
+        return {Part(self.project, release): rows[release] for release in rows}
 
-    def _has_code(self) -> bool:
-        """Tells whether the newest revision has product code, whatever the settings exclude."""
+    def _check_product_code(self) -> None:
+        """Measures other files if there is no product code, and warns if much may be missed."""
         files, everything = read_tree(self.repository, self.new_id).files, PathFilter([], [])
         everything.read_layout(self.repository, files, files)
-        return any(everything.kind(path) == "code" for path in files)
+        if not any(everything.kind(path) == "code" for path in files):
+            self._include_other_files()
+            return
+        self.alerts += [
+            f"Much of the source code of {coded(self.project)} is in {coded(f'{folder}/')}, which "
+            "is left out because of its name. If it is part of the product, add it to `include`."
+            for folder in everything.doubtful_folders(files)
+            if self.path_filter.reason_to_skip(f"{folder}/any.c")
+        ]
 
     def _include_other_files(self) -> None:
         """Takes documents, configuration and the like for the product, in place of code."""
         exclude = [name for name in self.settings.exclude if name not in ("tests", "documentation")]
         self.settings = self.settings.model_copy(update={"include": ["*"], "exclude": exclude})
         self.path_filter = PathFilter(["*"], exclude)
-        self.notes.append(f"{self.new_name} has no product code, so its other files are measured")
+        self.alerts.append(
+            f"No product code was found in {coded(self.project)}, so its other files are measured."
+        )
+
+    def _check_fixes(self, fixes: int, commits: int) -> None:
+        """Warns if hardly any fix is recognised. Each call of the source says it alike."""
+        export, keys = self.settings.defects, self.rule.keys
+        consequence = "so no result that rests on fixes can be relied on"
+        if export and keys:
+            if fixes < min(FEW_DEFECTS, LEAST_DEFECT_SHARE * len(keys)):
+                self.alerts.append(
+                    f"Few or none of the defects in {coded(export.path.name)} are named by a "
+                    f"commit of {coded(self.project)}, {consequence}. Check the export's keys."
+                )
+        elif commits >= LONG_HISTORY and fixes < LEAST_FIX_SHARE * commits:
+            self.alerts.append(
+                f"Under {LEAST_FIX_SHARE:.0%} of the commits of {coded(self.project)} are "
+                f"recognised as fixes, {consequence}. Set `fixes` to the words that mark them, or "
+                "`defects` to a tracker's export."
+            )
 
     def _history(self, with_files: bool) -> dict[str, Commit]:
         histories, key = self.cache.histories, (self.tips, with_files)
@@ -162,10 +217,11 @@ class _Miner:
             for change in self._changes(tip, pending=self.new_id if fork else None)
         ]
         past = [change for change in changes if not change.pending]
-        last_day = snapshots.date_of(past[-1])
+        last_day, fixes = snapshots.date_of(past[-1]), sum(change.fix for change in past)
+        self._check_fixes(fixes, len(past))
         self.notes.append(
             f"the main line has {counted(len(past), 'change')} up to {last_day}, "
-            f"of which {counted(sum(change.fix for change in past), 'is a fix', 'are fixes')}; "
+            f"of which {counted(fixes, 'is a fix', 'are fixes')}; "
             "a merged branch is one change"
         )
         authors = Authors(self.repository, tip, commits.values(), settings.names)
@@ -218,10 +274,9 @@ class _Miner:
             return self.revisions.series(history, fixes), fixes
         return [self.revisions.pair(history)], fixes
 
-    def _rows_of_files(self, periods: list[Period], fixes: FixHistory) -> dict[str, list[Row]]:
+    def _rows_of_files(self, measurer: FileMeasurer, fixes: FixHistory) -> dict[str, list[Row]]:
         settings, error, keys = self.settings, self.repository.error, self.rule.keys
-        measurer = FileMeasurer(self.repository, periods, settings)
-        if not (periods := [period for period in periods if period.entries]):
+        if not (periods := [period for period in measurer.periods if period.entries]):
             last = measurer.periods[-1]
             left_out = _list_counts(last.left_out)
             message = f"has no file to measure in {last.new.name} (left out: {left_out})"
@@ -232,6 +287,7 @@ class _Miner:
             message = "has no fix to any of these files in the windows of its releases"
             help = "set `fixes` to the words that mark fixes, or `defects` to a tracker's export"
             raise error(message, "do commits name the keys of `defects`?" if keys else help)
+        self._check_fixes(len(fixes.original), len(fixes.commits))
         self.notes += _notes_on_fixes(fixes, periods, settings, keys)
         self.notes += _notes_on_files(measurer, periods)
         return rows

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fnmatch import translate
 from functools import lru_cache
@@ -79,7 +80,8 @@ _SHIPPED = re.compile(
 _FEATURE = re.compile(r"(/src/.+)/(benchmark|playground)s?(?=/)")
 _SOURCES = re.compile(r"/(src|lib)/")
 _POSSIBLE_PRODUCTS = ("scripts", "script", "site", "website", "integration", "packages/site")
-_MANY_SCRIPTS = 5
+_MANY_FILES = 5
+_PLAINLY_NO_PRODUCT = re.compile(r"^\.|example|sample|demo", re.IGNORECASE)
 _WILDCARD_ONWARDS = re.compile(r"[^/]*[*?[].*")
 _LINGUIST = {"linguist-vendored": "vendored", "linguist-generated": "generated"}
 
@@ -171,6 +173,26 @@ class PathFilter:
             )
         return self._matches(path, "tests")
 
+    def doubtful_folders(self, files: Iterable[bytes]) -> list[str]:
+        """Returns the top folders that hold much source code, and that only a guess leaves out.
+
+        Args:
+            files: The paths of a commit's files.
+        """
+        sources = list(filter(is_source_file, files))
+        measured = [_top_folder(path) for path in sources if self.kind(path) == "code"]
+        guessed = Counter(
+            _top_folder(path)
+            for path in sources
+            if self.kind(path) in ("documentation", "configuration")
+        )
+        return [
+            folder
+            for folder, count in guessed.items()
+            if count >= max(_MANY_FILES, len(measured) / 3)
+            if folder not in ("", *measured) and not _PLAINLY_NO_PRODUCT.search(folder)
+        ]
+
     def is_product(self, path: bytes) -> bool:
         """Tells whether a file is part of the product, as its code and its templates are.
 
@@ -223,10 +245,15 @@ class PathFilter:
         return _is_in_group(f"/{path}", name)
 
 
+def _top_folder(path: bytes) -> str:
+    folder, slash, _ = decode_name(path).partition("/")
+    return folder if slash else ""
+
+
 def _is_product_folder(folder: str, sources: Sequence[str]) -> bool:
     """Tells whether a folder holds too many of the source files to be only an aid to the rest."""
     count = sum(path.startswith(f"{folder}/") for path in sources)
-    if folder.startswith("script") and count >= _MANY_SCRIPTS:
+    if folder.startswith("script") and count >= _MANY_FILES:
         return 5 * count >= len(sources)
     return 2 * count > len(sources)
 

@@ -37,7 +37,7 @@ class RevisionResolver:
         given = {"old": settings.old, "new": settings.new, "base": settings.base or None}
         if settings.new == "HEAD" and not repository.find("HEAD"):
             del given["new"]  # `_branch` finds what stands for it.
-        self.named = {key: repository.commit(n) for key, n in given.items() if n is not None}
+        self.named = {key: repository.commit(n, key) for key, n in given.items() if n is not None}
         self.named["branch"] = self._branch()
         self.base = settings.base
         """The branch that the pending change is compared with. The last change has none."""
@@ -46,16 +46,16 @@ class RevisionResolver:
         self.by_date = settings.old is None and not self.tags
         """Whether the revisions are chosen by their dates, as they are if no tag is a release."""
         if self.by_date and uses_tags and settings.given("releases"):
-            help = "run `git fetch --tags`, or leave out `releases` and set `every: 180`"
+            help = "run `git fetch --tags`, or leave out `releases` to go by dates"
             if not tags:
-                raise repository.error("has no tags to tell its releases by", help)
+                raise repository.error("has no tags to tell its releases by", help, "releases")
             message = f"has no release among the tags that match {quote(settings.releases)}"
             help = f"a release is a final version, as `v1.2` is; the tags are {listed(list(tags))}"
-            raise repository.error(message, help)
+            raise repository.error(message, help, "releases")
 
     def _branch(self) -> str:
         if self.settings.branch not in ("", "HEAD"):
-            return self.repository.commit(self.settings.branch)
+            return self.repository.commit(self.settings.branch, "branch")
         # The HEAD of a bare repository often names a branch that was never pushed.
         usual = map(self.repository.find, ("HEAD", "main", "master"))
         last = self.named.get("new") or next(reversed(self.tags.values()), None)
@@ -145,7 +145,9 @@ class RevisionResolver:
         shared = ancestors(new.commit) - {commits[id] for id in only_new}
         if not shared:
             message = f"has no commit that {quote(self.base)} and {quote(new.name)} share"
-            raise self.repository.error(message, "set `base` to the branch to be merged into")
+            raise self.repository.error(
+                message, "set `base` to the branch to be merged into", "base"
+            )
         fork = max(shared, key=lambda commit: (commit.depth, commit.id))
         what = "`touched`" if self.settings.rows == "files" else "the pending change"
         base = Revision(self.base or f"{new.name}^", fork)

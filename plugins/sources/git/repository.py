@@ -49,6 +49,7 @@ class Repository:
 
     def __init__(self, location: ResolvedPath, reading: Reading) -> None:
         self.location, written, span = location, location.written, location.span
+        self._spans = reading.spans
         if "\0" in written or not location.path.is_dir():
             if re.match(r"\w+://|\w+@[\w.]+:", written):
                 message = "`git` reads a folder, and not an address"
@@ -83,15 +84,16 @@ class Repository:
         folder = self.folder.parent if self.folder.name == ".git" else self.folder
         return decode_name(os.fsencode(folder.name)).removesuffix(".git") or "repository"
 
-    def error(self, message: str, help: str | None = None) -> ReductaError:
+    def error(self, message: str, help: str | None = None, setting: str = "path") -> ReductaError:
         """Returns the error to raise about this repository.
 
         Args:
             message: What is wrong. It follows the repository's path.
             help: How to correct it.
+            setting: The setting whose value is at fault.
         """
-        location = self.location
-        return make_error(Code.DATA, f"{quote(location.written)} {message}", location.span, help)
+        span = self._spans.get(setting, self.location.span)
+        return make_error(Code.DATA, f"{quote(self.location.written)} {message}", span, help)
 
     def _check_version(self) -> None:
         version = re.findall(rb"\d+", self.run("version", in_real=True))[:2]
@@ -220,11 +222,12 @@ class Repository:
             return None
         return self._commits([os.fsencode(revision)])[0]
 
-    def commit(self, revision: str) -> str:
+    def commit(self, revision: str, setting: str = "path") -> str:
         """Returns the id of the commit that a revision names, or raises an error.
 
         Args:
             revision: A tag, a branch, a commit or an expression such as `HEAD~2`.
+            setting: The setting that names it.
         """
         if commit := self.find(revision):
             return commit
@@ -233,7 +236,9 @@ class Repository:
             raise self.error("has no commits")
         near = did_you_mean(revision, map(decode_name, refs))
         help = near or "name a tag, a branch or a commit that it has"
-        raise self.error(f"has no revision {quote(revision)}", f"{help} (or `git fetch` it)")
+        raise self.error(
+            f"has no revision {quote(revision)}", f"{help} (or `git fetch` it)", setting
+        )
 
     def _commits(self, names: Sequence[bytes]) -> list[str | None]:
         # On standard input, no name can be taken for an option.

@@ -39,9 +39,11 @@ def test_a_planted_pair_is_the_answer_and_every_count_matches_brute_force(bench)
     commits = as_commits(noise(0, 400)) + [["x", "y", "y"]] * 18 + [["x"]] * 2 + [["y"]] * 6
     result = bench.analyse(as_frame(commits), "coupling", KEYS)
     assert coupled(result) == [("x", "y")]
-    assert result.findings[:2] == [
+    assert result.findings[:3] == [
         "One pair of files changes together often, and more than chance explains.",
         "Of the 20 commits that changed `x`, 18 also changed `y`.",
+        "This counts only commits of up to 30 files. "
+        "A pair's share is of its first file's commits.",
     ]
     singles = Counter(file for files in commits for file in set(files))
     both = Counter(pair for files in commits for pair in combinations(sorted(set(files)), 2))
@@ -142,4 +144,4 @@ def test_a_routine_pair_and_one_that_has_stopped_are_not_notable(bench):
     assert len(coupled(result)) == 3
     assert [row["pair"] for row in result.tables["pairs"] if row["notable"]] == ["cart.py, tax.py"]
     assert "`cart.py` in the last two years, 15 also changed `tax.py`" in result.findings[1]
-    assert "1 is routine" in result.findings[2]
+    assert "1 is routine" in result.findings[3]

@@ -4,7 +4,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import reducta
-from tests.plugins.sources.git.building import lines
+from tests.plugins.sources.git.building import DAY, START, lines
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -74,6 +74,7 @@ def test_a_single_commit_runs_with_or_without_code(repo, file):
     repo.commit(0, "Start", {file: lines(10)})
     report = run(repo)
     assert [row["file"] for row in report["risk"].tables["predictions"]] == [file]
+    assert reducta.render(report, "terminal").count("No product code was") == (file != "a.py")
     assert report["known"].findings[0].startswith("One person made every change")
     assert report["fixing"].findings[0].startswith("No fix was found in 1 change")
 
@@ -81,3 +82,52 @@ def test_a_single_commit_runs_with_or_without_code(repo, file):
 def test_a_history_that_only_a_bot_wrote_runs(repo):
     repo.commit(0, "Export", {"a.py": lines(10)}, author="mirror[bot]")
     assert run(repo)["known"].findings == ["No file of today has a dated edit by a person."]
+
+
+def test_a_first_year_without_code_leaves_a_young_repository(repo):
+    for day in (0, 100, 200):
+        repo.commit(day, "Explain", {"README.md": lines(day + 1)})
+    repo.commit(400, "Start", {"a.py": lines(10)})
+    assert [row["file"] for row in run(repo)["risk"].tables["predictions"]] == ["a.py"]
+
+
+def test_the_date_and_a_warning_on_the_data_stand_once_before_the_answers(shop, tmp_path):
+    (tmp_path / "bugs.csv").write_text("key\nSHOP-1\nSHOP-2\n")
+    report = run(shop, defects=tmp_path / "bugs.csv")
+    page = BeautifulSoup(reducta.render(report, "html"), "html.parser")
+    texts = [reducta.render(report, format) for format in ("terminal", "markdown")]
+    for text in [*(text.partition(HEADINGS[0])[0] for text in texts), page.header.text]:
+        top = " ".join(text.replace("`", "").split())
+        assert f"This describes {shop.path.name} as it was on 2020-09-19" in top
+        assert top.count("Few or none of the defects in bugs.csv") == 1
+    assert "Few or none" in reducta.render(report, "sarif")
+
+
+@pytest.mark.parametrize("fixes", [1, 2])
+def test_a_long_history_with_hardly_any_fix_gets_a_warning(repo, fixes):
+    stream = "".join(
+        f"commit refs/heads/main\ncommitter A <a@example.com> {START + n * DAY} +0000\n"
+        f"data 3\n{'Fix' if 0 < n <= fixes else 'Add'}\nM 644 inline a.py\ndata 5\na={n:03}\n"
+        for n in range(100)
+    )
+    repo.git("fast-import", "--quiet", input=stream.encode())
+    for arguments in ("rows: commits", 'new: "HEAD"'):
+        repo.rows(arguments)
+        assert ("Under 2%" in reducta.render(repo.report, "terminal")) == (fixes == 1)
+
+
+def test_much_code_that_a_guess_leaves_out_gets_a_warning(repo):
+    files = [f"{folder}/{n}.py" for folder in ("shop", "docs", "examples") for n in range(5)]
+    repo.released(*files)
+    repo.rows('include: "code", exclude: "documentation"')
+    (alert,) = repo.report.data["d"].inputs[0].alerts
+    assert "is in `docs/`" in alert
+    repo.rows('include: "code", exclude: "tests"')
+    assert not repo.report.data["d"].inputs[0].alerts
+
+
+def test_an_unknown_revision_is_shown_where_it_is_written(shop):
+    with pytest.raises(reducta.ReductaError) as caught:
+        shop.rows('new: "HEAD", base: "trunk"')
+    span = caught.value.diagnostics[0].span
+    assert span.source.text[span.start : span.end] == '"trunk"'
