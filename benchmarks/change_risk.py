@@ -10,6 +10,7 @@ and rewrites the plugin's `prior.json`. `measure` reads those in `HELD_OUT`.
 
 import dataclasses
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,7 +40,8 @@ table commit_rows on commits {{
   select *, commit, time, base, sweep, pending, most_fixed_file, window_faults, window_end
 }}
 table change_rows on changes {{
-  select *, commit, time, file, line, current_file, deleted_test, sweep, pending
+  select *, commit, time, file, line, current_file, deleted_test, tests, removed_cases,
+    sweep, pending
 }}
 """
 JUDGING = "change_risk risk on commits { changes changes }"
@@ -117,13 +119,13 @@ def companion_share(changes):
 
 
 def false_claims(commits, changes, random):
-    """Returns in how many shuffles of the outcomes the score is said to beat chance."""
+    """Returns in how many shuffles of the outcomes the score or size is said to beat chance."""
     known = model.changes_code(commits) & commits["window_faults"].notna()
     claims = 0
     for _ in range(SHUFFLES):
         shuffled = commits.copy()
         shuffled.loc[known, "window_faults"] = random.permutation(commits["window_faults"][known])
-        claims += "scored high" in judge(shuffled, changes)[1]
+        claims += bool(re.search("scored high|alone set", judge(shuffled, changes)[1]))
     return claims
 
 

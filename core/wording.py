@@ -1,6 +1,7 @@
 """Writes numbers and counts for sentences."""
 
 import math
+import re
 from collections.abc import Sequence
 
 
@@ -71,3 +72,14 @@ def coded(text: str) -> str:
         text: A name or an expression.
     """
     return text if "`" in text else f"`{text}`"
+
+
+def fenced(text: str) -> str:
+    """Puts text in enough backticks to keep it one piece, whatever backticks it has itself.
+
+    Args:
+        text: A value from the data, such as a path.
+    """
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    gap = " " if text.strip() and text != text.strip("` ") else ""
+    return f"{fence}{gap}{text}{gap}{fence}"

@@ -103,7 +103,15 @@ from reducta.core.settings.model import Count, Probability, Reads, Settings, Sha
 from reducta.core.settings.secrets import Address, Secret
 from reducta.core.settings.threshold import Threshold, ThresholdSettings
 from reducta.core.sql import Sql
-from reducta.core.wording import coded, counted, digits_to_distinguish, figure, p_value, percent
+from reducta.core.wording import (
+    coded,
+    counted,
+    digits_to_distinguish,
+    fenced,
+    figure,
+    p_value,
+    percent,
+)
 from reducta.spec.diagnostics import Code, ReductaError, did_you_mean, listed, make_error, suggest
 from reducta.spec.syntax import quote
 
@@ -231,6 +239,7 @@ __all__ = [
     "digits_to_distinguish",
     "errors_at",
     "estimator",
+    "fenced",
     "figure",
     "index",
     "index_columns",

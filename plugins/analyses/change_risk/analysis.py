@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from reducta.core import api
 from reducta.core.api import Data, Row
-from reducta.core.learning.arrays import Mask
 from reducta.plugins.analyses.change_risk import reading
 from reducta.plugins.analyses.change_risk.findings import Judgement, describe, file_reasons
 from reducta.plugins.analyses.change_risk.model import (
     HIGH,
     LOW,
     RECENT_CHANGES,
+    USUAL,
     ChangePrior,
     ChangeRater,
     Columns,
@@ -24,8 +25,6 @@ from reducta.plugins.analyses.change_risk.model import (
 from reducta.plugins.analyses.change_risk.settings import LEVELS, ChangeRiskSettings
 from reducta.plugins.analyses.change_risk.track_record import measure_replay
 
-MIN_TEST_LINES = 3
-"""A change cuts tests if it deletes so many lines of them beyond twice what it adds."""
 CHECKED_CHANGES = 1_000
 """The statement of trust is about at most so many of the latest changes with a known outcome."""
 
@@ -47,30 +46,35 @@ def analyse(data: Data, settings: ChangeRiskSettings) -> api.Result:
     ids, commits = reading.read_commits(data)
     prior = ChangePrior.load()
     ratings = rate_changes(commits, prior)
-    rows = _change_rows(ids, commits, ratings)
 
     past_code = np.flatnonzero(changes_code(commits)[:-1])
     checked = past_code[~np.isnan(commits["window_faults"][past_code])][-CHECKED_CHANGES:]
     sizes, fixed = commits["code_added"], commits["window_faults"][checked] > 0
     record = measure_replay(ratings.score[checked], ratings.level[checked], sizes[checked], fixed)
+    basis = record.basis if record else "prior"
+    if basis == "size":
+        by_size = replace(prior, slopes={"log_code_added": prior.slopes["log_code_added"]})
+        ratings = rate_changes(commits, by_size)
+    rows = _change_rows(ids, commits, ratings)
+    rate, level = rows[-1]["rate"], ratings.level[-1]
+    base_rate = None if rate is None else float(ratings.base_rate[-1])
+    if basis == "nothing" and change["code_files"]:
+        rate, level = base_rate, USUAL
+    pairs = settings.pairs
     judgement = Judgement(
         change=change,
         files=files,
-        removed_tests=_removed_tests(files, bool(_cuts_tests(commits)[-1])),
-        companions=[],
-        scored_level=LEVELS[ratings.level[-1]],
-        rate=rows[-1]["rate"],
-        base_rate=float(ratings.base_rate[-1]) if change["code_files"] else None,
+        companions=reading.read_companions(pairs, data.part, files) if pairs else [],
+        scored_level=LEVELS[level],
+        rate=rate,
+        base_rate=base_rate,
         window=round((commits["window_end"][-1] - commits["time"][-1]) / 86_400),
         recent_sizes=sizes[past_code[-RECENT_CHANGES:]],
         checked=fixed,
         record=record,
+        basis=basis,
         prior=prior,
     )
-    if settings.pairs:
-        judgement.companions = reading.read_companions(settings.pairs, data.part, files)
-    if judgement.is_chance and change["code_files"]:
-        judgement.scored_level, judgement.rate = "usual", judgement.base_rate
 
     verdict = {
         "commit": change["commit"],
@@ -112,26 +116,11 @@ def rate_changes(commits: Columns, prior: ChangePrior) -> Ratings:
     return ratings
 
 
-def _cuts_tests(commits: Columns) -> Mask:
-    return np.asarray(commits["test_deleted"] - 2 * commits["test_added"] >= MIN_TEST_LINES)
-
-
-def _removed_tests(files: Sequence[Row], cuts_tests: bool) -> list[Row]:
-    """Returns the test files that are deleted and, if the change cuts tests, those that shrink."""
-
-    def shrinks(file: Row) -> bool:
-        is_test = file["kind"] == "test" and not file["cosmetic"]
-        return is_test and (file["deleted"] or 0) > 2 * (file["added"] or 0)
-
-    return [file for file in files if file["deleted_test"] or (cuts_tests and shrinks(file))]
-
-
 def _change_rows(ids: Sequence[str], commits: Columns, ratings: Ratings) -> list[Row]:
-    removes_tests = (commits["tests_deleted"] > 0) | _cuts_tests(commits)
     faults = commits["window_faults"]
     columns = {
         "commit": np.array(ids),
-        "level": np.array(LEVELS)[np.where(removes_tests, HIGH, ratings.level)],
+        "level": np.array(LEVELS)[np.where(commits["removes_tests"] > 0, HIGH, ratings.level)],
         "rate": np.ma.masked_invalid(ratings.rate),
         "score": np.ma.masked_invalid(ratings.score),
         "added": commits["added"].astype(int),

@@ -100,6 +100,18 @@ def changes_code(commits: Columns) -> Mask:
     return np.asarray((commits["code_files"] > 0) & (commits["sweep"] == 0))
 
 
+def is_traceable(commits: Columns) -> Mask:
+    """Returns which changes add enough, beside what they remove, for fixes to show their risk.
+
+    A fix is traced only to added lines, so a deletion or a rename never seems to need one.
+
+    Args:
+        commits: The columns of `rows: commits`.
+    """
+    added = commits["code_added"]
+    return np.asarray((added > 0) & (2 * added >= commits["changed_lines"]))
+
+
 class ChangeRater:
     """Rates each of a project's changes to code from what was known before it.
 
@@ -112,6 +124,7 @@ class ChangeRater:
         self.commits, self.prior = commits, prior
         values = attributes(commits)
         self.X = np.column_stack([values[name] - prior.means[name] for name in prior.slopes])
+        self.traceable = is_traceable(commits)
 
     def replay(self, count: int) -> list[Ratings]:
         """Returns the ratings of the first changes, in runs that each share one fitted model.
@@ -125,6 +138,8 @@ class ChangeRater:
     def rate(self, start: int, stop: int) -> Ratings:
         """Returns the ratings of a run of changes, from the changes before it.
 
+        A change that is not traceable is never low, and has NaN for a rate unless it is high.
+
         Args:
             start: The position of the first change to rate.
             stop: The position after the last.
@@ -134,17 +149,21 @@ class ChangeRater:
         rates, base_rate = np.array(prior.rates), prior.base_rate
         if start >= MIN_CHANGES:
             slopes, intercept, scale = self._fit(start, slopes)
-            recent = self.X[max(0, start - RECENT_CHANGES) : start] @ slopes
+            span = slice(max(0, start - RECENT_CHANGES), start)
+            recent = self.X[span] @ slopes
             cuts = np.quantile(recent, CUT_QUANTILES)
             levels, chances = assign_levels(recent, cuts), expit(intercept + scale * recent)
             # If scores tie, no recent change may be at a level, which then has the rate at its cut.
             rates = expit(intercept + scale * cuts[[0, 0, 1]])
-            for level in np.unique(levels):
-                rates[level] = chances[levels == level].mean()
+            rated = self.traceable[span] | (levels == HIGH)
+            for level in np.unique(levels[rated]):
+                rates[level] = chances[rated & (levels == level)].mean()
             base_rate = chances.mean()
         scores = self.X[start:stop] @ slopes
         levels = assign_levels(scores, cuts)
-        return Ratings(scores, levels, rates[levels], np.full(scores.size, base_rate))
+        rated = self.traceable[start:stop] | (levels == HIGH)
+        levels, rates = np.where(rated, levels, USUAL), np.where(rated, rates[levels], np.nan)
+        return Ratings(scores, levels, rates, np.full(scores.size, base_rate))
 
     def _fit(self, start: int, prior_slopes: Floats) -> tuple[Floats, float, float]:
         """Returns the slopes of the score, and the intercept and the scale that calibrate it.

@@ -16,7 +16,8 @@ TABLES = {
     "change": Table(
         "The pending change. `rate` is the estimated share of changes with a like `score` that "
         "need a fix within the window, and `base_rate` is that of all changes to code. They are "
-        "missing if it changes no product code. A change that `removes_tests` is always `high`.",
+        "missing if it adds too little product code to be rated. A change that `removes_tests` is "
+        "always `high`.",
         _CHANGE | {"base_rate": NUMBER, "removes_tests": FLAG},
     ),
     "files": Table(
@@ -31,6 +32,8 @@ TABLES = {
             "deleted": COUNT,
             "cosmetic": FLAG,
             "deleted_test": api.EXTRA_TEXT,
+            "tests": api.EXTRA_TEXT,
+            "removed_cases": replace(COUNT, extra=True),
             "why": replace(TEXT, marks="reason"),
         },
         key=("file",),

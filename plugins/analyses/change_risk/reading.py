@@ -18,13 +18,13 @@ MAX_FILES = 30
 
 _NUMBERS = (
     "time window_end window_faults sweep added code_added code_files changed_lines young_lines "
-    "line_age fixed_lines file_lines recent_fixes tests_deleted test_added test_deleted"
+    "line_age fixed_lines file_lines recent_fixes removes_tests"
 )
 _CHANGE = (
     "commit base commits files cosmetic code_added code_deleted code_files folders changed_lines "
     "young_lines fixed_lines recent_fixes most_fixed_file most_fixed_count tests_changed"
 )
-_FILE = "file line status kind added deleted cosmetic deleted_test"
+_FILE = "file line status kind added deleted cosmetic deleted_test tests removed_cases"
 _PAIR = "a b together a_count b_count"
 
 

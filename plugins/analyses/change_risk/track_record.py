@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +11,12 @@ from reducta.core.learning.arrays import Floats, Ints, Mask
 
 MIN_OF_EACH = 20
 """So many changes must have needed a fix, and so many not, for a replay to tell anything."""
+USEFUL_AUC = 0.65
+"""A replay refutes what was learned from other projects if it rules out an AUC as high as this."""
 _Z = 1.96
+
+Basis = Literal["score", "size", "prior", "nothing"]
+"""With `prior`, the score sets the level although the project's history cannot confirm it."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +29,17 @@ class ReplayRecord:
     size_auc: float
     beats_chance: bool
     beats_size: bool
+    size_beats_chance: bool
+    refutes_prior: bool
+
+    @property
+    def basis(self) -> Basis:
+        """Returns what may set the level, given this replay."""
+        if self.beats_chance:
+            return "score"
+        if self.size_beats_chance:
+            return "size"
+        return "nothing" if self.refutes_prior else "prior"
 
 
 def measure_replay(scores: Floats, levels: Ints, sizes: Floats, fixed: Mask) -> ReplayRecord | None:
@@ -38,13 +55,16 @@ def measure_replay(scores: Floats, levels: Ints, sizes: Floats, fixed: Mask) -> 
         return None
     model, size = placements(scores, fixed), placements(sizes, fixed)
     auc, size_auc = float(model[fixed].mean()), float(size[fixed].mean())
+    margin = _Z * standard_error(model, fixed)
     return ReplayRecord(
         changes=np.bincount(levels, minlength=3).tolist(),
         fixed=np.bincount(levels[fixed], minlength=3).tolist(),
         auc=auc,
         size_auc=size_auc,
-        beats_chance=auc - 0.5 > _Z * standard_error(model, fixed),
+        beats_chance=auc - 0.5 > margin,
         beats_size=auc - size_auc > _Z * standard_error(model - size, fixed),
+        size_beats_chance=size_auc - 0.5 > _Z * standard_error(size, fixed),
+        refutes_prior=auc + margin < USEFUL_AUC,
     )
 
 

@@ -48,7 +48,7 @@ _COMMITS = [
     *_fields("DOUBLE", "file_fixes"),
     *_fields("BIGINT", "recent_fixes most_fixed_count"),
     *_fields("BIGINT", "tests_changed tests_deleted test_added test_deleted"),
-    *_fields("BOOLEAN", "cosmetic bot"),
+    *_fields("BOOLEAN", "removes_tests cosmetic bot"),
     *_fields("BOOLEAN", "sweep pending", ColumnRole.IGNORED),
     *_fields("VARCHAR", "author base most_fixed_file deleted_tests", ColumnRole.IGNORED),
     *_fields("BIGINT", "faults"),
@@ -66,8 +66,8 @@ _CHANGES = [
     RawField("kind", Type.TEXT, levels=_KINDS, exact=True),
     *_fields("BOOLEAN", "fix cosmetic familiar bot"),
     *_fields("BOOLEAN", "sweep pending conventional", ColumnRole.IGNORED),
-    *_fields("VARCHAR", "author current_file added_lines deleted_test", ColumnRole.IGNORED),
-    *_fields("BIGINT", "line", ColumnRole.IGNORED),
+    *_fields("VARCHAR", "author current_file added_lines deleted_test tests", ColumnRole.IGNORED),
+    *_fields("BIGINT", "line removed_cases", ColumnRole.IGNORED),
 ]
 _LINKS = [
     *_fields("VARCHAR", "fix origin", ColumnRole.ID),

@@ -13,9 +13,7 @@ from reducta.plugins.analyses.change_risk.model import ChangePrior
 from reducta.plugins.analyses.change_risk.reading import missing_companions
 from reducta.plugins.analyses.change_risk.track_record import placements, standard_error
 
-ZEROS = (
-    "code_deleted fixed_lines most_fixed_count tests_changed tests_deleted test_added test_deleted"
-)
+ZEROS = "fixed_lines most_fixed_count tests_changed removes_tests"
 
 
 def history(count, size_slope=0.6, youth_slope=0.0, level=-1.5, seed=0, last_added=10):
@@ -35,7 +33,13 @@ def history(count, size_slope=0.6, youth_slope=0.0, level=-1.5, seed=0, last_add
         code_added=added.astype(int),
         young_lines=9 * young,
         line_age=np.where(young, 20, 900),
-        **{"changed_lines": 9, "file_lines": 400, "recent_fixes": 2, "most_fixed_file": "a.py"},
+        **{
+            "code_deleted": 12,
+            "changed_lines": 9,
+            "file_lines": 400,
+            "recent_fixes": 2,
+            "most_fixed_file": "a.py",
+        },
         **dict.fromkeys(["files", "code_files", "folders", "commits"], 1),
         **dict.fromkeys(ZEROS.split(), 0),
         **{"sweep": False, "cosmetic": False, "base": "main"},
@@ -45,7 +49,7 @@ def history(count, size_slope=0.6, youth_slope=0.0, level=-1.5, seed=0, last_add
 def judge(bench, commits):
     file = {"file": "a.py", "line": 7, "status": "modified", "kind": "code", "deleted": 0}
     file |= {"added": commits["added"].iloc[-1], "cosmetic": False, "pending": True}
-    file["deleted_test"] = None
+    file |= dict.fromkeys(["deleted_test", "tests", "removed_cases"])
     frames = {"commits": commits, "changes": pd.DataFrame([file])}
     return bench.run("change_risk risk on commits { changes changes }", data=frames)["risk"]
 
@@ -56,8 +60,8 @@ def trust(risk):
 
 @pytest.mark.parametrize("level", [-3, -0.5])
 def test_the_stated_rates_follow_the_project_and_not_the_prior(bench, level):
-    replay = judge(bench, history(6000, level=level))["replay"][500:].dropna()
-    for _, rows in replay.groupby("level"):
+    replay = judge(bench, history(6000, level=level))["replay"][500:]
+    for _, rows in replay.dropna().groupby("level"):
         assert rows["rate"].mean() == pytest.approx(rows["needed_fix"].mean(), abs=0.05)
     assert (replay["level"] == "high").mean() == pytest.approx(0.1, abs=0.02)
 
@@ -79,8 +83,11 @@ def test_a_large_change_is_high_and_its_counts_can_be_checked(bench):
     assert change["level"] == "high"
     assert f"about {change['rate']:.0%} of such changes need a fix within 180 days" in file["why"]
     larger = (commits["code_added"][-301:-1] > 300).sum()
-    assert f"; {larger} of the last 300 changes to code added more." in risk.findings[1]
-    known = risk["replay"].dropna()
+    assert (
+        f"; {larger} of the last 300 changes to code added more; start with `a.py`."
+        in risk.findings[1]
+    )
+    known = risk["replay"].dropna(subset="needed_fix")
     high = known["needed_fix"][known["level"] == "high"]
     assert f"{high.sum()} of {len(high)} that scored high needed a fix" in trust(risk)
     assert f"AUC {roc_auc_score(known['needed_fix'].astype(bool), known['score']):.2f}" in trust(
@@ -99,6 +106,29 @@ def test_on_noise_the_score_sets_no_level(bench):
     assert (change["level"], change["rate"]) == ("usual", change["base_rate"])
     assert "no better than chance" in trust(risk)
     assert risk.tables["files"][0]["why"] is None
+
+
+def test_lines_added_set_the_level_where_only_they_beat_chance(bench):
+    commits = history(500, last_added=8000)
+    # An attribute that says nothing swamps the score, faster than the model can learn.
+    commits["recent_fixes"] = np.exp(np.random.default_rng(1).uniform(0, 30, 500)).round()
+    risk = judge(bench, commits)
+    assert "so they alone set the level" in trust(risk)
+    assert risk.tables["change"][0]["level"] == "high"
+
+
+def test_a_history_that_is_too_weak_to_confirm_the_prior_does_not_refute_it(bench):
+    risk = judge(bench, history(270, size_slope=0.3, level=-0.7, seed=0, last_added=8000))
+    assert "neither confirmed nor refuted" in trust(risk)
+    assert risk.findings[0].startswith("The review level is high")
+    assert "judging partly by other projects" in risk.findings[0]
+
+
+def test_the_counts_of_deleted_lines_add_up(bench):
+    commits = history(300).assign(young_lines=4)
+    size, lines = judge(bench, commits).findings[1:3]
+    assert "deletes 12" in size
+    assert lines.startswith("Of the 9 deleted lines (not counting 3 blank, comment or moved), 4 ")
 
 
 def test_a_history_without_fixes_is_not_said_to_check_the_level(bench):

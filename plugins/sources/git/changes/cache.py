@@ -16,7 +16,7 @@ from pathlib import Path
 from pydantic_core import from_json, to_json
 
 from reducta.plugins.sources.git import contents, paths
-from reducta.plugins.sources.git.changes import diffs, file_diffs, lines, matching
+from reducta.plugins.sources.git.changes import cases, diffs, file_diffs, lines, matching
 from reducta.plugins.sources.git.changes.diffs import CommitPair
 from reducta.plugins.sources.git.changes.file_diffs import FileDiff
 from reducta.plugins.sources.git.repository import Repository
@@ -40,7 +40,7 @@ class DiffCache:
         self._diffs: Diffs = {}
         self._path = None
         if folder:
-            modules = (contents, diffs, file_diffs, lines, matching, paths)
+            modules = (cases, contents, diffs, file_diffs, lines, matching, paths)
             code = b"".join(Path(str(module.__file__)).read_bytes() for module in modules)
             self._path = folder / f"git-{hashlib.sha256(code).hexdigest()[:12]}.sqlite"
 

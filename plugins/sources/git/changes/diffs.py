@@ -9,6 +9,7 @@ from itertools import chain
 from typing import IO, NamedTuple
 
 from reducta.plugins.sources.git import contents
+from reducta.plugins.sources.git.changes.cases import find_cases
 from reducta.plugins.sources.git.changes.file_diffs import FileDiff, parse_file_diff
 from reducta.plugins.sources.git.changes.lines import is_same_code, language_of, syntax_of
 from reducta.plugins.sources.git.changes.matching import LineMatcher
@@ -116,6 +117,7 @@ def _parse_commit(patch: bytes, missing: set[str], thorough: bool) -> CommitDiff
     diff, matcher = CommitDiff([], [], []), LineMatcher()
     for place, text in enumerate(patch.split(b"\ndiff --git ")[1:]):
         file, header, body = parse_file_diff(text)
+        file = find_cases(file, body)
         diff.files.append(file)
         if not file.is_text:
             ids = _blobs(header)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _HUNK = re.compile(rb"\n@@ -(\d+)(?:,(\d+))? \+\d+(?:,(\d+))? @@.*")
@@ -31,6 +31,11 @@ class FileDiff(NamedTuple):
     moved: list[int]
     """Three numbers for each added line that is not new: its place among the added lines, the
     place of the file that it comes from, and its place among the deleted lines of that file."""
+    deleted_cases: Sequence[int] = ()
+    """A checksum of the name of each test case that starts on a deleted line."""
+    added_cases: Sequence[int] = ()
+    skips: int = 0
+    """The marks that skip tests on its added lines, less those on its deleted lines."""
 
     def each_hunk(self) -> Iterator[tuple[int, int, int]]:
         """Returns the three numbers of each hunk."""

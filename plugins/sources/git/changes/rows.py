@@ -15,11 +15,12 @@ from typing import Any
 
 from reducta.plugins.sources.git.authorship import Authors
 from reducta.plugins.sources.git.changes.file_diffs import FileDiff
+from reducta.plugins.sources.git.changes.lost_tests import edits_of_tests
 from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.changes.origins import LineTracker, TracedEdit, TrackedFile
 from reducta.plugins.sources.git.history import DAY, as_datetime
 from reducta.plugins.sources.git.messages import is_conventional
-from reducta.plugins.sources.git.paths import PathFilter, is_source_file
+from reducta.plugins.sources.git.paths import PathFilter
 from reducta.plugins.sources.git.repository import decode_name
 
 HALF_LIFE = 365 * DAY
@@ -99,6 +100,7 @@ class ChangeMeasurer:
                     is_conventional(commit.message) for commit in (change.commit, *change.merged)
                 ),
             }
+            tests = self._tests_by_path(edits) if change.pending else {}
             for edit in edits:
                 diff, path = edit.diff, decode_name(edit.diff.path)
                 if filtered and self.path_filter.reason_to_skip(path):
@@ -116,9 +118,7 @@ class ChangeMeasurer:
                 }
                 if diff.hunks and edit.file.lines:
                     row["line"] = min(diff.hunks[0] + 1, edit.file.lines)
-                if change.pending and not row["cosmetic"]:
-                    row["deleted_test"] = self._tests([edit])["deleted_tests"]
-                rows.append(shared | row)
+                rows.append(shared | row | tests.get(diff.path, {}))
                 files.append(edit.file)
         for row, file in zip(rows, files, strict=True):
             row["current_file"] = decode_name(file.path) if file.path else None
@@ -167,30 +167,33 @@ class ChangeMeasurer:
             **_size_and_spread([edit.diff for edit in code]),
             **self._history_of_lines(change, code),
             **self._history_of_files(change, code),
-            **self._tests(real),
+            **self._tests(edits),
         }
 
     def _tests(self, edits: list[TracedEdit]) -> Row:
-        kind = self.path_filter.kind
-        tests = [e for e in edits if "test" in (kind(e.diff.path), kind(e.diff.old_path))]
-        deleted = [decode_name(edit.diff.old_path) for edit in tests if self._ends_test(edit)]
+        tests = list(edits_of_tests(edits, self.path_filter))
+        deleted = [decode_name(test.edit.diff.old_path) for test in tests if test.ends_file]
+        files = [
+            t.edit.diff for t in tests if self.path_filter.kind(t.edit.diff.old_path) != "code"
+        ]
         return {
             "tests_changed": len(tests) - len(deleted),
             "tests_deleted": len(deleted),
             "deleted_tests": ", ".join(deleted) or None,
-            "test_added": sum(edit.diff.added for edit in tests),
-            "test_deleted": sum(edit.diff.deleted for edit in tests),
+            "test_added": sum(diff.added for diff in files),
+            "test_deleted": sum(diff.deleted for diff in files),
+            "removes_tests": any(test.outcome in ("removed", "skipped") for test in tests),
         }
 
-    def _ends_test(self, edit: TracedEdit) -> bool:
-        """Tells whether the edit of a test deletes it, empties it or renames it to no test."""
-        diff = edit.diff
-        if diff.status == "deleted" or self.path_filter.kind(diff.path) != "test":
-            return True
-        if is_source_file(diff.old_path) and not is_source_file(diff.path):
-            return True
-        # An empty file of Go or Java still has the line that names its package.
-        return not diff.added and edit.file.lines <= 1 < diff.deleted
+    def _tests_by_path(self, edits: list[TracedEdit]) -> dict[bytes, Row]:
+        return {
+            edit.diff.path: {
+                "deleted_test": decode_name(edit.diff.old_path) if ends_file else None,
+                "tests": outcome,
+                "removed_cases": removed_cases,
+            }
+            for edit, ends_file, outcome, removed_cases in edits_of_tests(edits, self.path_filter)
+        }
 
     def _history_of_lines(self, change: Change, code: list[TracedEdit]) -> Row:
         origins = [origin for edit in code for origin in edit.replaced]
