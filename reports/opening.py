@@ -175,7 +175,7 @@ def _unmet_gate(report: Report, name: str) -> UnmetGate:
     gate = report[name]
     alerts = [finding.text for finding in gate.finding_details if finding.importance == "alert"]
     sentences = alerts or gate.findings or ["It did not pass."]
-    excerpt = excerpt_of(report, name)
+    excerpt = None if gate.detail else excerpt_of(report, name)
     if excerpt and len(excerpt.candidates) == 1:
         (row,) = excerpt.rows(1)
         texts = [excerpt.text(row, c) for c in excerpt.columns]

@@ -195,9 +195,10 @@ def _read_constants(info: FieldInfo, setting: Setting) -> Any:
         index = next((at for at in error.errors()[0]["loc"] if isinstance(at, int)), 0)
     node = nodes[index] if nodes else setting.name
     message = f"`{setting.name.value}` cannot be `{node.text}`"
-    if isinstance(node, Param):
-        message += f", which is `{resolve_param(node).text}`"
     help = f"it takes {models.phrase_of(info)}"
+    if isinstance(node, Param):
+        message = f"the param `{node.text}` cannot be `{resolve_param(node).text}`"
+        help = f"it sets `{setting.name.value}`, which takes {models.phrase_of(info)}"
     if nodes and isinstance(values[index], str):
         help = diagnostics.did_you_mean(values[index], words) or help
     raise make_error(Code.BAD_SETTING, message, node.span, help)

@@ -211,14 +211,16 @@ def _check_rows(
     if not failures:
         return [], f"{rows} checked", {"rows": total}
     unknown = sum(bool(failure["reason"]) for failure in failures)
-    evidence = f"{len(failures):,} of {rows}"
-    if not settings.message:
-        evidence = f"broken on {evidence}"
+    evidence = f"broken on {len(failures):,} of {rows}"
+    if settings.message:
+        some = f"{len(failures):,} of " if len(failures) < total else ""
+        evidence = f"this applies to {some}{rows}"
     if unknown:
         evidence += f", {unknown:,} for a missing value"
     key = next((name for name, term in inputs.items() if term in data.ids), None)
     labels = (api.as_label(row[key]) for row in failures if key and row[key] is not None)
-    if ids := list(dict.fromkeys(map(api.coded, labels))):
+    # A message is repeated in the alert on each row, where the names of other rows would mislead.
+    if not settings.message and (ids := list(dict.fromkeys(map(api.fenced, labels)))):
         evidence += f": {api.listed(ids, 3)}"
     return failures, evidence, {"rows": total}
 

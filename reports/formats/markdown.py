@@ -13,7 +13,7 @@ from typing import Any
 
 from reducta.core.results.finding import IMPORTANCE_ORDER
 from reducta.core.results.report import ColumnLayout, Report
-from reducta.core.wording import counted
+from reducta.core.wording import counted, fenced
 from reducta.reports import cells
 from reducta.reports.cells import truncate
 from reducta.reports.excerpt import Excerpt
@@ -28,6 +28,8 @@ MAX_FINDINGS = 6
 """The findings in the fold."""
 MAX_CELL_LENGTH = 200
 MAX_LINE_LENGTH = 1_000
+MAX_ANSWER_LENGTH = 20_000
+"""An answer may list many paths, and the reader of a comment can open no table to find them."""
 
 _ROOMS = ((10, 5, 3), (5, 5, 3), (5, 5, 1), (5, 5, 0), (3, 3, 0), (2, 1, 0))
 """The most rows in a table, gates, and further answers. The first of these that fits is used."""
@@ -40,7 +42,8 @@ _HARMLESS = re.compile(r"-?[^\W_]+([-_'.,/][^\W_]+)*%?|[-+<>=/\u2013]|[<>=!]=|")
 # A host's name, a ticket such as GH-12, or a commit.
 _LINKED = re.compile(r"\.[^\W\d]|www|[^\W\d]-\d|[0-9a-f]{7}", re.IGNORECASE)
 _STARTS_A_BLOCK = re.compile(r"[-+<>=]|\d+[.)](\s|$)")
-_WORD = re.compile(r"(?:`[^`]+`|[^ ])+")
+_CODE_SPAN = re.compile(r"(``++) ?(.+?) ?(?<!`)\1(?!`)|`([^`]+)`")
+_WORD = re.compile(rf"(?:{_CODE_SPAN.pattern}|[^ ])+")
 _PIECES = re.compile(r"(\(?)(.*?)([).,;:?]*)")
 
 
@@ -130,7 +133,7 @@ def _answer(report: Report, answer: Answer, rows: int) -> Iterator[str]:
         yield ""
     for statement in answer.statements:
         commands = map(_code, records_commands(report, statement.records))
-        yield " ".join([f"- {_sentence(str(statement))}", *commands])
+        yield " ".join([f"- {_sentence(str(statement), MAX_ANSWER_LENGTH)}", *commands])
     if answer.excerpt:
         yield from _excerpt(answer.excerpt, rows)
     if answer.trust:
@@ -158,7 +161,7 @@ def _fold(report: Report, opening: Opening, lines: int) -> Iterator[str]:
         (name, finding)
         for name, analysis in report.analyses.items()
         for finding in analysis.findings_by_importance()
-        if finding.text not in said
+        if finding.text not in said and not analysis.detail
     ]
     unsaid.sort(key=lambda entry: IMPORTANCE_ORDER.index(entry[1].importance))
     room = min(MAX_FINDINGS, lines - _FOLD_LINES)
@@ -212,7 +215,7 @@ def _text(text: str) -> str:
     )
 
 
-def _sentence(text: str) -> str:
+def _sentence(text: str, max_length: int = MAX_LINE_LENGTH) -> str:
     """Returns a sentence in which each word that is not harmless has become code."""
 
     def protect(match: re.Match[str]) -> str:
@@ -221,9 +224,10 @@ def _sentence(text: str) -> str:
             return _code(match[0])
         if _is_harmless(core):
             return match[0]
-        return before + _code(core[1:-1] if re.fullmatch(r"`[^`]+`", core) else core) + after
+        span = _CODE_SPAN.fullmatch(core)
+        return before + _code(span[2] or span[3] if span else core) + after
 
-    return _WORD.sub(protect, printable(truncate(text, MAX_LINE_LENGTH)).strip())
+    return _WORD.sub(protect, printable(truncate(text, max_length)).strip())
 
 
 def _split_word(word: str) -> tuple[str, ...]:
@@ -238,7 +242,4 @@ def _is_harmless(word: str) -> bool:
 
 
 def _code(text: str) -> str:
-    text = printable(text)
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    gap = " " if text.strip() and text != text.strip("` ") else ""
-    return f"{fence}{gap}{text}{gap}{fence}"
+    return fenced(printable(text))

@@ -22,6 +22,8 @@ from reducta.spec.diagnostics import WIDTH, listed
 
 MAX_LINES = 50
 MAX_RECORDS = 100
+ANSWER_FACTOR = 6
+"""An answer, which may list many paths, can be so many times as long as another sentence."""
 
 
 @dataclass(frozen=True)
@@ -246,7 +248,8 @@ class _Writer:
     def _statements(self, answer: Answer, room: _Room) -> Iterator[str]:
         for statement in answer.statements:
             mark, style = ("!", "yellow") if statement.is_alert else ("*", "")
-            yield from self.bullets([cells.truncate(str(statement), room.characters)], mark, style)
+            text = cells.truncate(str(statement), ANSWER_FACTOR * room.characters)
+            yield from self.bullets([text], mark, style)
             for command in records_commands(self.report, statement.records):
                 yield from self.text.paragraph(cells.truncate(command, 200), "dim", "    ")
 

@@ -72,8 +72,14 @@ def test_plurals(words, plural):
     ("settings", "finding"),
     [
         ("that fixes < 5", "Fails: `fixes < 5` (broken on 1 of 3 files: `c.py`)."),
-        ('that fixes < 5; message "Review them."', "Fails: Review them (1 of 3 files: `c.py`)."),
-        ('that fixes < 5; message "Look"; severity warn', "Warning: Look (1 of 3 files: `c.py`)."),
+        (
+            'that fixes < 5; message "Review them."',
+            "Fails: Review them (this applies to 1 of 3 files).",
+        ),
+        (
+            'that fixes < 0; message "Look"; severity warn',
+            "Warning: Look (this applies to 3 files).",
+        ),
         ('that fixes < 50; message "Review them"', "Holds: `fixes < 50` (3 files checked)."),
     ],
 )

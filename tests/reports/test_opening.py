@@ -135,7 +135,7 @@ def test_no_failed_gate_is_hidden_and_the_text_stays_short(gates):
     spec += 'expect last on d { that score < 0.5; detail; message "Review them" }'
     report = run(spec, d=FILES)
     for text in first_screens(report):
-        assert "Fails: Review them (10 of 60 files" in text
+        assert "Fails: Review them (this applies to 10 of 60 files)" in text
         assert text.index("Fails") < text.index("w0")
     assert len(reducta.render(report, "markdown").splitlines()) <= markdown.MAX_LINES
     for width in (60, 100):

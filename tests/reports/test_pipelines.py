@@ -170,7 +170,7 @@ def test_a_failing_row_is_on_its_line_with_the_message_of_its_gate(bench):
     assert results[1]["message"]["text"].splitlines() == [
         "depth: 4",
         "depth: 6",
-        "Fails: Flatten this code (5 of 6 rows).",
+        "Fails: Flatten this code (this applies to 5 of 6 rows).",
     ]
     assert "size < 50" in results[-1]["message"]["text"]
     assert "depth < 9" not in results[-1]["message"]["text"]

@@ -43,10 +43,7 @@ def analyse(
         needs_attention = row["status"] not in ("covered", "nothing to run")
         file_rows.append({"file": file, "risk": risk, **row, "needs_attention": needs_attention})
         if settings.lines:
-            line_rows += [
-                {"file": file, "line": lines[0], "end_line": lines[-1], "uncovered": len(lines)}
-                for lines in uncovered
-            ]
+            line_rows += [_line_row(file, lines) for lines in uncovered]
 
     tables: dict[str, Sequence[Row]] = {"files": file_rows, "lines": line_rows}
     if report and all(file.in_repository is False for file in report.values()):
@@ -65,6 +62,13 @@ def analyse(
         highlight.percentages = ["coverage", "risk"] if is_chance else ["coverage"]
         highlight.title = "Files that lack tests"
     return api.Result(tables, findings, highlight=highlight)
+
+
+def _line_row(file: str, lines: range) -> Row:
+    first, last = lines[0], lines[-1]
+    which = f"lines {first} to {last}" if last > first else f"line {first}"
+    place = {"file": file, "line": first, "end_line": last}
+    return place | {"uncovered": len(lines), "why": f"No test runs {which}."}
 
 
 def _look_up(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from reducta.core.api import Finding, Row, coded, counted, listed, percent
+from reducta.core.api import Finding, Row, counted, fenced, listed, percent
 from reducta.plugins.analyses.untested.settings import UntestedSettings
 
 
@@ -16,7 +16,7 @@ def describe_mismatch(paths: Sequence[str]) -> Finding:
     """
     return Finding(
         "The coverage report measures nothing here: no path in it matches a file of the "
-        f"repository (its first is {coded(paths[0])}).",
+        f"repository (its first is {fenced(paths[0])}).",
         "alert",
         figures={"paths": len(paths)},
         rows={"files": [{}]},
@@ -71,8 +71,8 @@ def describe(files: Sequence[Row], settings: UntestedSettings) -> list[Finding]:
         text = f"Tests ran the {lines}{scope} that the coverage report measures."
         if poor:
             text = (
-                f"No test ran {not_run:,} of the {lines} that the coverage report measures, "
-                f"in {_names(poor)}."
+                f"Of the {lines} that the coverage report measures, {not_run:,} "
+                f"{'is' if not_run == 1 else 'are'} untested, in {_names(poor)}."
             )
     elif poor:
         text = f"Tests ran under {minimum} of the lines in {some(poor)}: {_names(poor)}."
@@ -97,4 +97,4 @@ def _having(files: Sequence[Row], status: str) -> list[Row]:
 
 
 def _names(files: Sequence[Row]) -> str:
-    return listed([coded(row["file"]) for row in files], 3)
+    return listed([fenced(row["file"]) for row in files], 3)

@@ -34,7 +34,13 @@ TABLES = {
     ),
     "lines": Table(
         "With the setting `lines`, each run of changed lines that no test ran.",
-        {"file": _FILE, "line": replace(COUNT, marks="id"), "end_line": COUNT, "uncovered": COUNT},
+        {
+            "file": _FILE,
+            "line": replace(COUNT, marks="id"),
+            "end_line": COUNT,
+            "uncovered": COUNT,
+            "why": replace(TEXT, marks="reason"),
+        },
         key=("file", "line"),
         detail=True,
     ),

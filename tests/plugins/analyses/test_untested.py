@@ -56,10 +56,16 @@ def test_the_riskiest_files_are_poorly_covered_or_not_measured(analyse):
 def test_only_changed_lines_that_can_run_are_untested(analyse):
     result = analyse(lcov(a="000.1000.0", b="110", c=".0."), "lines added")
     assert result.findings == [
-        "No test ran 2 of the 5 changed lines that the coverage report measures, in `a.py`."
+        "Of the 5 changed lines that the coverage report measures, 2 are untested, in `a.py`."
     ]
     assert without_part(result.tables["lines"]) == [
-        {"file": "a.py", "line": 2, "end_line": 3, "uncovered": 2}
+        {
+            "file": "a.py",
+            "line": 2,
+            "end_line": 3,
+            "uncovered": 2,
+            "why": "No test runs lines 2 to 3.",
+        }
     ]
     statuses = column(result.tables["files"], "status")
     assert statuses == ["poorly covered", "covered", "nothing to run"]
@@ -131,12 +137,13 @@ def test_a_gate_on_the_change_recipe_marks_the_untested_lines_in_sarif(bench):
     bench.write("lcov.info", lcov(a="1..110"))
     report = bench.run("""
         use "std:change-risk" { repo "."; base "HEAD~1"; coverage "lcov.info" }
-        expect all_run on untested.lines { that uncovered == 0; empty pass }
     """)
     assert report["untested"].findings == [
-        "No test ran 1 of the 3 changed lines that the coverage report measures, in `a.py`."
+        "Of the 3 changed lines that the coverage report measures, 1 is untested, in `a.py`."
     ]
     results = json.loads(sarif.render(report))["runs"][0]["results"]
-    (result,) = (result for result in results if result["ruleId"] == "all_run")
+    (result,) = (result for result in results if result["ruleId"] == "lines_tested")
+    assert (result["level"], report.passed) == ("warning", True)
+    assert result["message"]["text"].startswith("No test runs line 6.")
     place = result["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("a.py", 6)
