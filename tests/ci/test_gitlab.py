@@ -10,7 +10,7 @@ import pytest
 import yaml
 
 from tests.ci.hosting import OWN_FILES, TARGET, write_program
-from tests.support import EXAMPLES, column
+from tests.support import EXAMPLES
 
 JOB = yaml.safe_load((EXAMPLES / "ci/gitlab.yml").read_text())["change-risk"]
 
@@ -99,7 +99,7 @@ def test_the_script_runs_the_recipe_and_writes_each_artifact(host, tmp_path):
     variables = request(host, TARGET_BRANCH_SHA=host.target)
     assert run_job(work, programs, REDUCTA_GATE="error", **variables).returncode == 1
     entries = json.loads(quality.read_text())
-    assert "tests/test_tax.py" in str(column(entries, "description"))
+    assert "tests/test_tax.py" in [entry["location"]["path"] for entry in entries]
     assert "other.py" not in str(entries)
     assert all(
         (work.path / p).exists() for p in [*artifacts["paths"], artifacts["reports"]["junit"]]
