@@ -16,8 +16,9 @@ _LINE = rb"\n([-+])[ \t]*+"
 # Each pattern matches the start of a line, and its one group is the name of the case.
 _CASES = {
     rb"(?:async )?def (test\w*)": "py pyx rb",
-    rb"func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example|test)\w*)\(": "go swift",
-    rb"(?:public )?(?:void|function|fun) (test\w*) ?\(": "groovy java kt php",
+    rb"func (?:\([^)\n]*\) )?((?:Test|Fuzz|Example)\w*)\(": "go",
+    rb"(?:public )?(?:void|func?) (test\w*)\(\)": "groovy java kt swift",
+    rb"(?:public )?function (test\w*) ?\(": "php",
     rb"(?:t\.)?[xf]?(?:it|test|testWidgets|specify|scenario|should|property)(?:\.\w+)*[ (]"
     rb"""(?:\n\1)?[ \t]*+["'`]([^"'`\n]*)""": (
         "cjs coffee cr cts dart exs js jsx lua mjs mts php r rb scala ts tsx zig"
