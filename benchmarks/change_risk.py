@@ -133,7 +133,7 @@ def figures(commits, changes, random):
     replay, trust = judge(commits, changes)
     known = replay[replay["needed_fix"].notna()].astype({"needed_fix": bool})
     code = known[known["score"].notna()]
-    high = code[code["level"] == "high"]
+    high = code[(code["level"] == "high") & code["rate"].notna()]
     any_score = known["score"].fillna(code["score"].min() - 1)
     return {
         "to code": len(code),
