@@ -114,14 +114,15 @@ def _failure_alerts(name: str, level: Level, report: Report) -> Iterator[Alert]:
         spec = gate.file or report.specs[0].name
         path = _relative_path(spec) or Path(spec).name
         yield Alert(name, level, message, path, max(gate.line, 1), math.inf)
+    projects = {row.get("project") for rows in gate.tables.values() for row in rows}
     for (path, line), failed in places.items():
         table, row = failed[0]
-        message = _failure_message(gate, failed, report)
+        message = _failure_message(gate, failed, report, names_project=len(projects) > 1)
         yield Alert(name, level, message, path, line, _score(row, gate.layouts[table]))
 
 
 def _failure_message(
-    gate: AnalysisReport, failed: list[tuple[str, TableRow]], report: Report
+    gate: AnalysisReport, failed: list[tuple[str, TableRow]], report: Report, names_project: bool
 ) -> str:
     """Describes the rows that fail at one place, and then gives the findings that rest on them."""
     descriptions, findings = [], []
@@ -129,6 +130,8 @@ def _failure_message(
         layout = gate.layouts[table]
         said_elsewhere = {"row", *_named(layout, "file"), *_named(layout, "line")}
         said_elsewhere.update(_with_mark(layout, "reason"))
+        if not names_project:
+            said_elsewhere.add("project")
         descriptions += _reasons(row, layout)
         for finding in gate.finding_details:
             for values in finding.rows.get(table, ()):

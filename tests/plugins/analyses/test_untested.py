@@ -144,6 +144,6 @@ def test_a_gate_on_the_change_recipe_marks_the_untested_lines_in_sarif(bench):
     results = json.loads(sarif.render(report))["runs"][0]["results"]
     (result,) = (result for result in results if result["ruleId"] == "lines_tested")
     assert (result["level"], report.passed) == ("warning", True)
-    assert result["message"]["text"].startswith("No test runs line 6.")
+    assert result["message"]["text"].startswith("No test runs line 6.\nWarning: Add tests")
     place = result["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("a.py", 6)
