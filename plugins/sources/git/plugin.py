@@ -10,7 +10,7 @@ from reducta.plugins.sources.git.settings import GitSettings
 
 
 def _folder_hint(folder: Path) -> str | None:
-    hint = "to mine it as a repository, run `std:release-risk` with `--set repo=PATH`"
+    hint = "to mine it as a repository, run `std:repository` with `--set repo=PATH`"
     return hint if os.path.lexists(folder / ".git") else None
 
 
