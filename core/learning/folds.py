@@ -105,7 +105,9 @@ def assign_folds(classes: Ints, groups: Ints, k: int, seed: int) -> Ints:
     return assigned[groups]
 
 
-def inner_folds(X: Floats, classes: Ints | None, k: int, seed: int) -> Ints:
+def inner_folds(
+    X: Floats, classes: Ints | None, k: int, seed: int, groups: Ints | None = None
+) -> Ints:
     """Returns the fold of each training row, for a technique's own validation.
 
     Copies of a row stay together. These folds ignore time, which `inner_splits` does not.
@@ -115,8 +117,9 @@ def inner_folds(X: Floats, classes: Ints | None, k: int, seed: int) -> Ints:
         classes: Their classes, or None where the target is an amount.
         k: How many folds to make. There are fewer, perhaps one, if the rarer class is that small.
         seed: Decides the folds.
+        groups: The rows that must stay together, if that is more than the copies of a row.
     """
-    groups = group_copies(X)[0]
+    groups = group_copies(X)[0] if groups is None else np.unique(groups, return_inverse=True)[1]
     classes = np.zeros(len(X), np.intp) if classes is None else classes
     return assign_folds(classes, groups, min(k, rarer_groups(classes, groups)), seed)
 
@@ -160,8 +163,4 @@ def inner_splits(
                 (train[~np.isin(groups[train], groups[test])], test) for train, test in splits
             ]
         return [(train, test) for train, test in splits if can_train(train, classes)]
-    if groups is None:
-        return splits_of(inner_folds(X, classes, k, seed))
-    groups = np.unique(groups, return_inverse=True)[1]
-    classes = np.zeros(len(X), np.intp) if classes is None else classes
-    return splits_of(assign_folds(classes, groups, min(k, rarer_groups(classes, groups)), seed))
+    return splits_of(inner_folds(X, classes, k, seed, groups))

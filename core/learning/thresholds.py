@@ -15,7 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 from reducta.core.learning.arrays import Floats, Ints, Mask
 from reducta.core.learning.folds import group_copies, inner_splits
 from reducta.core.learning.statistics.logistic.ridge import fit_logistic_line
-from reducta.core.learning.temporal.timeline import Split, Timeline
+from reducta.core.learning.temporal.timeline import Split, Timeline, can_train
 from reducta.core.settings.threshold import Threshold
 
 SLOPE_SD = 0.5
@@ -220,7 +220,7 @@ def held_out_scores(
     """
     scores = np.full(len(y), np.nan)
     for train, test in splits:
-        if len(np.unique(y[train])) < 2:
+        if not can_train(train, y):
             continue
         try:
             scores[test] = refit(train)(X[test])
