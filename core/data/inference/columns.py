@@ -249,6 +249,10 @@ class _SeenValues:
         query = sql.select([sql.column(LINE)], self.table.relation, holds, limit=1)
         return int(self.reading.database.row(query)[0])
 
+    def place(self, line: int) -> str:
+        """Returns the source and one of its lines for a message, as in `bugs.csv, line 7`."""
+        return f"{self.reading.name}, {self.table.place} {line:,}"
+
 
 def _mostly_digits(values: Counter[str]) -> bool:
     return 2 * sum(value[-1].isdigit() or value[0].isdigit() for value in values) > len(values)
@@ -270,12 +274,10 @@ def _column(
         return TypedColumn(term)
     form, doubt = inferred.form, inferred.doubt
     if doubt:
-        line = seen.line_of(index, doubt.value)
-        doubt = replace(doubt, place=f"{seen.reading.name}, {seen.table.place} {line:,}")
+        doubt = replace(doubt, place=seen.place(seen.line_of(index, doubt.value)))
     not_a_number = None
     if word := inferred.not_a_number:
-        place = f"{seen.reading.name}, {seen.table.place} {seen.line_of(index, word):,}"
-        not_a_number = f"{place} holds {quote(word)}"
+        not_a_number = f"{seen.place(seen.line_of(index, word))} holds {quote(word)}"
     # Checking all the rows against a form brings every mark among them to light.
     unsure = index in seen.partial and form is None
     marks = [mark for mark in inferred.missing if mark in seen.counts[index] or unsure]
@@ -335,10 +337,9 @@ def _with_doubtful_year(term: Term, index: int, day: str, seen: _SeenValues) -> 
     is_that_day = sql.operate(sql.cast(term.sql, "DATE"), "==", sql.cast(sql.literal(day), "DATE"))
     query = sql.select([sql.column(LINE)], seen.table.relation, is_that_day, limit=1)
     (line,) = seen.reading.database.row(query)
-    place = f"{seen.reading.name}, {seen.table.place} {line:,}"
     why = "has a mistyped year, or one of the Buddhist era"
     help = f"correct it in the source; in that era it is {int(day[:4]) - BUDDHIST_OFFSET}"
-    doubt = TypeAmbiguity(day, why, help, Type.DATE, stray=True, place=place)
+    doubt = TypeAmbiguity(day, why, help, Type.DATE, stray=True, place=seen.place(line))
     text = sql.cast(cell(index), "VARCHAR")
     return TypedColumn(Term(term.name, text, Type.TEXT, role=term.role, doubt=doubt), text)
 
