@@ -14,7 +14,7 @@ from reducta.core.data import limits
 from reducta.core.data.dataset import Dataset, SourceRecord, with_part_columns
 from reducta.core.data.frames import FrameSettings, read_frame
 from reducta.core.data.inference.columns import infer_columns
-from reducta.core.data.origins import Origin
+from reducta.core.data.origins import Origin, file_digest
 from reducta.core.data.raw import LINE, RawTable, Reading, cell
 from reducta.core.data.settings import DataSettings
 from reducta.core.data.stacking import StackedSource, stack_sources
@@ -191,11 +191,6 @@ def _raw_table(
     ]
 
 
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _digest_before(reading: Reading) -> str | None:
     """Returns the SHA-256 of a file that is about to be read, unless it is large.
 
@@ -203,13 +198,13 @@ def _digest_before(reading: Reading) -> str | None:
     """
     if reading.path and not reading.large:
         with suppress(OSError):  # The reader says better why a file cannot be read.
-            return _file_digest(reading.path)
+            return file_digest(reading.path)
     return None
 
 
 def _unchanged_digest(path: Path, before: str | None) -> str:
     """Returns the SHA-256 of a file that has been read, which must be what it was `before`."""
-    digest = _file_digest(path)
+    digest = file_digest(path)
     if before not in (None, digest):
         raise make_error(Code.FILE, f"{path.name} changed while it was read", help="run again")
     return digest

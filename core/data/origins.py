@@ -95,6 +95,16 @@ def resolve_origins(name: Name, nodes: Sequence[Node]) -> list[Origin | Name]:
     return list(unique.values())
 
 
+def file_digest(path: Path) -> str:
+    """Returns the SHA-256 of a file, as a report records it.
+
+    Args:
+        path: The file.
+    """
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def keep_files(
     origins: Sequence[Origin | Name], files: Sequence[tuple[str, str]]
 ) -> list[Origin | Name]:
@@ -115,8 +125,8 @@ def keep_files(
         if origin.name not in then:
             return False
         # A new file has the name of an old one in another folder.
-        with errors_at(origin.span, f"reading {origin.name}"), origin.path.open("rb") as file:
-            return (origin.name, hashlib.file_digest(file, "sha256").hexdigest()) in files
+        with errors_at(origin.span, f"reading {origin.name}"):
+            return (origin.name, file_digest(origin.path)) in files
 
     return [origin for origin in origins if was_read(origin)] or list(origins)
 
