@@ -205,12 +205,8 @@ def _has_any_rule(conditions: Conditions, y: Ints, weights: Floats, max_conditio
 
 
 def _totals(conditions: Conditions, rules: list[tuple[Clause, ...]], counts: Floats) -> Floats:
-    left, totals = np.ones(len(counts), dtype=bool), []
-    for clauses in [*rules, ()]:
-        taken = left & conditions.holds(clauses)
-        totals.append(counts[taken].sum(axis=0))
-        left &= ~taken
-    return np.array(totals)
+    segments = conditions.first_match(rules)
+    return np.array([counts[segments == number].sum(axis=0) for number in range(len(rules) + 1)])
 
 
 def _correct(conditions: Conditions, rules: list[tuple[Clause, ...]], counts: Floats) -> float:
