@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from reducta.core import api
 from reducta.core.api import Choice, Context, Objection
-from reducta.plugins.models.tuned.settings import TunedEstimatorSettings, TunedSettings
+from reducta.plugins.models.tuned.settings import (
+    TunedEstimatorSettings,
+    TunedSettings,
+    with_threshold,
+)
 
 if TYPE_CHECKING:
     from reducta.core.learning.pipeline import PipelineSpec, TrainingRows, Tuning
@@ -24,8 +27,7 @@ def _tune(spec: PipelineSpec, rows: TrainingRows) -> Tuning:
 
 def _untuned(tuned: Choice[Any]) -> Choice[Any]:
     assert isinstance(tuned.settings, TunedSettings)
-    learner = tuned.settings.candidates.untuned
-    return learner if learner.threshold is not None else replace(learner, threshold=tuned.threshold)
+    return with_threshold(tuned.settings.candidates.untuned, tuned.threshold)
 
 
 def _objections(settings: TunedSettings, context: Context, X: Any, y: Any) -> Iterator[Objection]:

@@ -19,7 +19,7 @@ from reducta.core.learning.pipeline import (
 )
 from reducta.core.learning.resampling import mean_distances
 from reducta.core.learning.transfer import rows_of_parts
-from reducta.plugins.models.tuned.settings import TunedSettings
+from reducta.plugins.models.tuned.settings import TunedSettings, with_threshold
 
 
 def search(
@@ -42,7 +42,7 @@ def search(
     metric, context = settings.metric, rows.context
     if metric.plugin.needs == "sizes" and context.size is None:
         raise ValueError(f"tuning by `{metric.name}` needs a `size` among the attributes")
-    candidates = [_with_threshold(c, threshold) for c in _tried(settings, context.seed)]
+    candidates = [with_threshold(c, threshold) for c in _tried(settings, context.seed)]
     pipelines = [replace(spec, learner=candidate) for candidate in candidates]
     X, classes = rows.X[:, list(spec.columns)], None if context.amounts else rows.y
     splits = inner_splits(X, classes, settings.folds, context.seed, rows.timeline, rows.groups)
@@ -61,7 +61,7 @@ def search(
         raise errors[0]
     values = values[~np.isnan(values).all(axis=1)]
     if not len(values) or np.isnan(values).any(axis=0).all():
-        return Tuning(_with_threshold(settings.candidates.untuned, threshold), None)
+        return Tuning(with_threshold(settings.candidates.untuned, threshold), None)
     means = values.mean(axis=0)
     best = np.nanargmax(means) if metric.plugin.best == "high" else np.nanargmin(means)
     return Tuning(candidates[best], float(means[best]))
@@ -73,10 +73,6 @@ def _tried(settings: TunedSettings, seed: int) -> list[Choice[Any]]:
         return candidates
     drawn = np.random.default_rng(seed).permutation(len(candidates))[: settings.trials]
     return [candidates[position] for position in sorted(drawn)]
-
-
-def _with_threshold(learner: Choice[Any], threshold: Threshold | None) -> Choice[Any]:
-    return learner if learner.threshold is not None else replace(learner, threshold=threshold)
 
 
 def _value(

@@ -6,7 +6,17 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import model_validator
 
 from reducta.core import api
-from reducta.core.api import Choice, Classifier, Code, Estimator, Field, Index, fields, written
+from reducta.core.api import (
+    Choice,
+    Classifier,
+    Code,
+    Estimator,
+    Field,
+    Index,
+    Threshold,
+    fields,
+    written,
+)
 from reducta.core.api.fields import Call, Scope, Setting
 
 
@@ -25,6 +35,11 @@ class ParameterGrid(api.CheckedValue):
     def identity(self) -> object:
         """Returns the learners."""
         return [self.candidates, self.untuned]
+
+
+def with_threshold(learner: Choice[Any], threshold: Threshold | None) -> Choice[Any]:
+    """Returns `learner` with this `threshold`, unless it has one of its own."""
+    return learner if learner.threshold is not None else replace(learner, threshold=threshold)
 
 
 def _grid_of(kind: type[Classifier] | type[Estimator]) -> api.Reads:
