@@ -84,6 +84,15 @@ class Matrix:
         return Matrix(terms, self.X[:, list(columns)], labels)
 
 
+def sizes_in_lines(sizes: Floats) -> Floats:
+    """Returns sizes that can be divided by: a missing one is the median, and none is below 1.
+
+    Args:
+        sizes: The size of each row, with NaN where it is missing.
+    """
+    return np.where(np.isnan(sizes), np.nanmedian(sizes), sizes).clip(min=1)
+
+
 def labels_of(data: Data, terms: Sequence[Term], where: Sql | None = None) -> list[list[str]]:
     """Returns the labels that each term takes, in their declared order or else sorted.
 

@@ -21,7 +21,7 @@ from reducta.core.learning.declarations.experiment import (
     scores_per_line,
     uses_size_alone,
 )
-from reducta.core.learning.matrix import Matrix, read_matrix
+from reducta.core.learning.matrix import Matrix, read_matrix, sizes_in_lines
 from reducta.core.learning.outcome import Outcome, read_outcome
 from reducta.core.learning.pipeline import PipelineSpec, TrainingRows, make_context
 from reducta.core.plugin.choices import Choice
@@ -132,8 +132,7 @@ class Task:
         is_needed = any(index.plugin.needs == "sizes" for index in self.experiment.indices)
         if self.size is None or (self.experiment.amounts and not is_needed):
             return None
-        sizes = self.attributes.matrix.X[:, self.size]
-        return np.where(np.isnan(sizes), np.nanmedian(sizes), sizes).clip(min=1)
+        return sizes_in_lines(self.attributes.matrix.X[:, self.size])
 
 
 def read_task(data: Data, experiment: Experiment) -> Task:

@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 from reducta.core.learning.arrays import Floats
 from reducta.core.learning.encoding import Encoding
 from reducta.core.learning.estimators import TwoClasses, column_mask
+from reducta.core.learning.matrix import sizes_in_lines
 
 
 class EffortAwareRegression(TwoClasses):
@@ -35,8 +36,7 @@ class EffortAwareRegression(TwoClasses):
         self.encoding_ = Encoding.learn(matrix, column_mask(self.categorical, matrix.shape[1]))
         density = classes.astype(np.float64)
         if self.size is not None:
-            sizes = matrix[:, self.size]
-            density /= np.where(np.isnan(sizes), np.nanmedian(sizes), sizes).clip(min=1)
+            density /= sizes_in_lines(matrix[:, self.size])
         self.mean_, self.spread_ = float(density.mean()), float(density.std())
         self.regression_ = LinearRegression().fit(self._design(matrix), density, sample_weight)
         return self

@@ -10,6 +10,7 @@ import numpy as np
 from reducta.core.api import Choice, Index, Predictions, Threshold, Undefined
 from reducta.core.learning.arrays import Floats
 from reducta.core.learning.folds import inner_splits
+from reducta.core.learning.matrix import sizes_in_lines
 from reducta.core.learning.pipeline import (
     Pipeline,
     PipelineFitter,
@@ -87,8 +88,7 @@ def _value(
     else:
         predictions = Predictions(tested.y == 1, scores, predicted.astype(np.int8))
     if metric.plugin.needs == "sizes":
-        sizes = tested.X[:, tested.context.size]
-        lines = np.where(np.isnan(sizes), np.nanmedian(sizes), sizes).clip(min=1)
+        lines = sizes_in_lines(tested.X[:, tested.context.size])
         predictions = replace(predictions, size=lines, priority=scores / lines)
     value = metric(predictions)
     return np.nan if isinstance(value, Undefined) else float(value)
