@@ -46,6 +46,15 @@ def row_weights(sample_weight: ArrayLike | None, rows: int) -> Floats:
     return weights
 
 
+def with_effective_total(weights: Floats) -> Floats:
+    """Scales `weights` to add up to the number of equal rows that they are worth (Kish 1965).
+
+    Args:
+        weights: The weight of each row.
+    """
+    return np.asarray(weights * weights.sum() / (weights @ weights))
+
+
 class OnMatrix(BaseEstimator):
     """Is the base of estimators that take a float matrix in which NaN is a missing value."""
 

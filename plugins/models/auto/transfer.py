@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from reducta.core.learning.arrays import Floats, Ints
-from reducta.core.learning.estimators import column_mask, row_weights
+from reducta.core.learning.estimators import column_mask, row_weights, with_effective_total
 from reducta.core.learning.thresholds import calibrate
 from reducta.core.learning.transfer import MIN_PART_ROWS, rows_of_parts
 from reducta.plugins.models.auto.base import AutoBase
@@ -119,9 +119,4 @@ def _part_weights(classes: Ints, weights: Floats, by_part: list[Ints]) -> tuple[
         if len(by_part) == 1:
             raise ValueError("the rows with a weight hold one class only; both are needed")
         return _part_weights(classes, weights, [np.arange(len(classes))])
-    return _with_effective_total(natural), _with_effective_total(balanced)
-
-
-def _with_effective_total(weights: Floats) -> Floats:
-    """Scales `weights` to add up to the number of equal rows that they are worth (Kish 1965)."""
-    return np.asarray(weights * weights.sum() / (weights @ weights))
+    return with_effective_total(natural), with_effective_total(balanced)

@@ -10,7 +10,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from reducta.core.api import counted
 from reducta.core.learning.arrays import Floats, Ints
-from reducta.core.learning.estimators import OnMatrix, column_mask, row_weights
+from reducta.core.learning.estimators import (
+    OnMatrix,
+    column_mask,
+    row_weights,
+    with_effective_total,
+)
 from reducta.core.learning.rules import Clause, Rule, RuleSet
 from reducta.core.learning.stored import Storable
 from reducta.plugins.models.rules.conditions import Conditions
@@ -83,8 +88,7 @@ class RuleList(Storable, ClassifierMixin, OnMatrix):
         if classes.min() == classes.max():
             raise ValueError("the target holds one class only; at least two are needed")
         # Scaled to Kish's effective number of rows, heavy weights cannot pass for evidence.
-        weights = weights / weights.max()
-        weights = weights * weights.sum() / (weights @ weights)
+        weights = with_effective_total(weights / weights.max())
 
         rows = searched_rows(classes)
         learned = self._learn(matrix[rows], classes[rows], weights[rows])
