@@ -31,6 +31,15 @@ class Verdicts:
         """
         return self._by_key.get(normalize_key(key)) if self._by_key else None
 
+    def is_dismissed(self, key: str) -> bool:
+        """Tells whether the team has dismissed an item.
+
+        Args:
+            key: The item's key.
+        """
+        verdict = self.get(key)
+        return bool(verdict and verdict.dismissed)
+
     def review(
         self, tables: Mapping[str, Sequence[Row]], attributes: Sequence[Attribute]
     ) -> tuple[list[Row], list[str]]:

@@ -113,10 +113,9 @@ class Patterns:
         rows = sorted(self._topic_rows(), key=lambda row: -row["count"])
         large = []
         for row in rows:
-            verdict = self.verdicts.get(row["key"])
             is_large = row["share"] >= LEAST_TOPIC_SHARE and row["count"] >= 2 * LEAST_EXCESS
             is_of_best_text = row["attribute"] == rows[0]["attribute"]
-            if is_large and is_of_best_text and not (verdict and verdict.dismissed):
+            if is_large and is_of_best_text and not self.verdicts.is_dismissed(row["key"]):
                 large.append(row)
         large = large[:LEADING_TOPICS]
         if not large:

@@ -134,7 +134,7 @@ class SurgeSearch:
             return [], []
         tables = self._count(attributes, calendar, range(len(calendar) + 1), None)
         surges = sorted(self._scan(attributes, tables), key=lambda surge: surge.log_p)
-        surges = [surge for surge in surges if not self._is_dismissed(surge.sides)]
+        surges = [s for s in surges if not self.verdicts.is_dismissed(item_key(s.sides))]
         # Those that are still going on, or only just over, come first.
         surges.sort(key=lambda surge: len(calendar) - surge.end > RECENT)
         rows: list[Row] = []
@@ -149,10 +149,6 @@ class SurgeSearch:
                 headlines.append(self._headline(surge, calendar))
             rows.append(self._row(surge, calendar))
         return rows, headlines
-
-    def _is_dismissed(self, sides: Sequence[Side]) -> bool:
-        verdict = self.verdicts.get(item_key(sides))
-        return bool(verdict and verdict.dismissed)
 
     def _count(
         self,
@@ -238,7 +234,7 @@ class SurgeSearch:
                 cells = during[value], before[value] + during[value], n_during, n_before + n_during
                 (log_p,) = tails.hypergeometric(*np.array(cells)[:, None])
                 sides = [*surge.sides, (attribute, attribute.values[int(value)])]
-                if log_p < best_log_p and not self._is_dismissed(sides):
+                if log_p < best_log_p and not self.verdicts.is_dismissed(item_key(sides)):
                     counts = [int(before[value]), int(during[value])]
                     best, best_log_p = replace(surge, sides=sides, counts=counts), log_p
         return best
