@@ -68,7 +68,7 @@ def analyse(data: Data, settings: ChangeRiskSettings) -> api.Result:
         scored_level=LEVELS[level],
         rate=rate,
         base_rate=base_rate,
-        window=round((commits["window_end"][-1] - commits["time"][-1]) / 86_400),
+        window=round((commits["window_end"][-1] - commits["time"][-1]) / api.DAY),
         recent_sizes=sizes[past_code[-RECENT_CHANGES:]],
         checked=fixed,
         record=record,

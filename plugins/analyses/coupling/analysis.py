@@ -50,7 +50,7 @@ def analyse(data: Data, settings: CouplingSettings) -> api.Result:
     limit = min(max(coupled, MIN_ROWS), MAX_ROWS)
     recent, time = members, settings.optional_terms(data.columns).get("time")
     if times is not None and time and time.type is api.Type.DATE:
-        start = np.nanmax(times, initial=-np.inf) - settings.recent * 86_400
+        start = np.nanmax(times, initial=-np.inf) - settings.recent * api.DAY
         recent = members[np.flatnonzero(times >= start)]
     rows = _pair_rows(pairs, members, recent, items, limit, settings)
     notes = []

@@ -38,7 +38,7 @@ def analyse(
     """
     if not len(seconds):
         return api.Result(findings=[Finding("There are no changes to count.", "answer")])
-    days = (seconds // 86_400).astype(int)
+    days = (seconds // api.DAY).astype(int)
     last_day, ages = date(1970, 1, 1) + timedelta(int(days.max())), days.max() - days
     span = choose_span(ages, settings.span)
     # Period 0 is the latest. A period holds the ages from its edge up to the next edge.

@@ -8,7 +8,7 @@ from typing import cast
 
 import numpy as np
 
-from reducta.core.api import Data, Term, Type, sql, unique_name
+from reducta.core.api import DAY, Data, Term, Type, sql, unique_name
 from reducta.core.learning.tracker.columns import CLOSED_DATE_NAMES, STATUS_NAMES, columns_named
 from reducta.core.learning.tracker.lifetimes import Lifetimes, read_lifetimes
 
@@ -64,7 +64,7 @@ class RowDates:
         assert self.closed is not None
         end = sql.call("epoch", sql.cast(self.closed.sql, "TIMESTAMP"))
         seconds = sql.operate(end, "-", sql.call("epoch", self.lifetimes.opened_sql))
-        closed_later = sql.operate(seconds, ">", sql.literal(days * 86400))
+        closed_later = sql.operate(seconds, ">", sql.literal(days * DAY))
         return sql.any_of([self.lifetimes.is_open_sql, closed_later])
 
 

@@ -39,7 +39,7 @@ def _start_of_activity(data: Data, settings: KnowledgeSettings) -> sql.Sql:
     """Returns the time from which an edit is recent, in seconds."""
     latest = sql.call("max", sql.call("epoch", settings.time.sql))
     by_people = sql.scalar(data.select([latest], sql.is_known(settings.author.sql)))
-    return sql.operate(by_people, "-", sql.literal(settings.active * 86_400))
+    return sql.operate(by_people, "-", sql.literal(settings.active * api.DAY))
 
 
 def query(data: Data, settings: KnowledgeSettings) -> sql.Query:
