@@ -31,7 +31,6 @@ from reducta.spec.diagnostics import ReductaError
 TYPING_PAUSE_SECONDS = 0.3
 WAIT_SECONDS = 5
 """How long an answer waits for columns that have never been read."""
-"""When a query is stopped, so that it cannot hold up the other checks."""
 
 Finder = Callable[[Cursor, SymbolTable], list[Suggestion]]
 
