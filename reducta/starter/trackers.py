@@ -15,6 +15,7 @@ from reducta.core.learning.tracker.columns import (
     CLOSED_DATE_NAMES,
     ID_NAMES,
     OPENED_DATE_NAMES,
+    StatusColumn,
     columns_named,
     field_name,
     find_status_column,
@@ -59,6 +60,7 @@ class TrackerExport:
         closed: The columns that may say when it was closed. The first that has a date counts.
         changed: When it last changed, which stands in where a closed issue has no other date.
         summary: Its title.
+        status: The column that says whether it is open.
     """
 
     preview: DataPreview
@@ -66,11 +68,12 @@ class TrackerExport:
     closed: Sequence[Term]
     changed: Term | None
     summary: Term | None
+    status: StatusColumn | None
 
     @property
     def is_certain(self) -> bool:
         """Tells whether the table also has a tracker's titles and statuses."""
-        return bool(self.summary and find_status_column(Data(self.preview.dataset)))
+        return bool(self.summary and self.status)
 
 
 def find_export(preview: DataPreview) -> TrackerExport | None:
@@ -85,11 +88,11 @@ def find_export(preview: DataPreview) -> TrackerExport | None:
         for column in columns_named(preview.columns, CLOSED_DATE_NAMES)
         if column.type in (Type.DATE, Type.NOTHING)
     ]
-    has_status = find_status_column(Data(preview.dataset)) is not None
-    changed = _first(preview, _CHANGED_DATE_NAMES, Type.DATE) if has_status else None
+    status = find_status_column(Data(preview.dataset))
+    changed = _first(preview, _CHANGED_DATE_NAMES, Type.DATE) if status else None
     if opened is None or not (closed or changed):
         return None
-    return TrackerExport(preview, opened, closed, changed, find_summary(preview))
+    return TrackerExport(preview, opened, closed, changed, find_summary(preview), status)
 
 
 def find_summary(preview: DataPreview) -> Term | None:
@@ -177,11 +180,10 @@ def _only_bugs(preview: DataPreview, column: Term) -> list[str]:
 
 def _closing_date(export: TrackerExport) -> tuple[str, list[str]]:
     """Returns the name of the closing date, and the lines that derive it if no column is enough."""
-    data = Data(export.preview.dataset)
+    data, status = Data(export.preview.dataset), export.status
     dated = [column for column in export.closed if column.type is Type.DATE]
     dates = [column.spelled for column in dated]
     lines = []
-    status = find_status_column(data)
     if status and export.changed:
         undated = status.closed
         if dated:
