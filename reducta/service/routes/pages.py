@@ -10,6 +10,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from markupsafe import Markup
 
+from reducta.core.schema.parts import COMPRESSED_ENDINGS
 from reducta.service.errors import ApiError
 from reducta.service.folder import SPEC_ENDINGS, is_spec
 from reducta.service.outcomes import overall_outcome
@@ -77,7 +78,7 @@ async def home(service: ServiceDep, request: Request) -> Response:
         data=[file for file in files if not is_spec(file.path)],
         runs=runs,
         outcomes={version.id: overall_outcome(version) for version in versions if version},
-        endings=folder.format_endings,
+        endings=[*folder.format_endings, *COMPRESSED_ENDINGS],
         limits=service.settings.limits,
     )
 
