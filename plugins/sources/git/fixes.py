@@ -149,7 +149,7 @@ class FixRule:
         return not self.is_default or any(
             path_filter.kind(file.path) in ("code", "other")
             for file in files
-            if not file.cosmetic and (file.hunks or not file.is_text)
+            if not file.cosmetic and file.edits_content
         )
 
 

@@ -37,6 +37,11 @@ class FileDiff(NamedTuple):
     skips: int = 0
     """The marks that skip tests on its added lines, less those on its deleted lines."""
 
+    @property
+    def edits_content(self) -> bool:
+        """Tells whether it has changed lines or is binary, unlike a plain rename or new mode."""
+        return bool(self.hunks) or not self.is_text
+
     def each_hunk(self) -> Iterator[tuple[int, int, int]]:
         """Returns the three numbers of each hunk."""
         numbers = iter(self.hunks)

@@ -53,7 +53,7 @@ class Change:
     @property
     def edited_files(self) -> int:
         """Returns the number of files whose content it changes."""
-        return sum(bool(file.hunks) or not file.is_text for file in self.files)
+        return sum(file.edits_content for file in self.files)
 
     @property
     def author(self) -> bytes:
@@ -211,6 +211,5 @@ def as_commits(changes: Sequence[Change], measured: Container[str]) -> list[Comm
 
 def _path_change(file: FileDiff) -> PathChange:
     is_moved = file.status == "renamed"
-    edits = bool(file.hunks) or not file.is_text
     paths = [file.old_path, file.path] if is_moved else [file.path]
-    return PathChange(_STATUS[file.status], edits, paths)
+    return PathChange(_STATUS[file.status], file.edits_content, paths)
