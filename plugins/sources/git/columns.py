@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from reducta.core.api import ColumnRole, RawField, Type
 from reducta.plugins.sources.git.authorship import HALF_LIVES
 from reducta.plugins.sources.git.settings import GitSettings
+
+Row = dict[str, Any]
 
 _TYPES = {
     "BIGINT": Type.NUMBER,

@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from reducta.plugins.sources.git import authorship, contents
+from reducta.plugins.sources.git.columns import Row
 from reducta.plugins.sources.git.contents import Complexity, LineChanges
 from reducta.plugins.sources.git.fixes import FixHistory
 from reducta.plugins.sources.git.history import Commit
@@ -18,7 +19,6 @@ from reducta.plugins.sources.git.releases import Revision
 from reducta.plugins.sources.git.repository import Repository, decode_name
 from reducta.plugins.sources.git.settings import GitSettings
 
-Row = dict[str, Any]
 Complexities = dict[tuple[str, str], Complexity]
 
 

@@ -15,11 +15,11 @@ from reducta.plugins.sources.git.changes import mainline, snapshots
 from reducta.plugins.sources.git.changes.cache import DiffCache
 from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.changes.rows import ChangeMeasurer
-from reducta.plugins.sources.git.columns import NOUNS, columns_of, labels_of
+from reducta.plugins.sources.git.columns import NOUNS, Row, columns_of, labels_of
 from reducta.plugins.sources.git.contents import MOST_BYTES, read_tree
 from reducta.plugins.sources.git.fixes import FixHistory, FixRule, read_defect_keys
 from reducta.plugins.sources.git.history import DAY, Commit, as_datetime, read_history
-from reducta.plugins.sources.git.measuring import Complexities, FileMeasurer, Period, Row
+from reducta.plugins.sources.git.measuring import Complexities, FileMeasurer, Period
 from reducta.plugins.sources.git.paths import PathFilter
 from reducta.plugins.sources.git.periods import RevisionResolver
 from reducta.plugins.sources.git.releases import Revision

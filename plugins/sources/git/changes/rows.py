@@ -11,21 +11,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from statistics import median_low
-from typing import Any
 
 from reducta.plugins.sources.git.authorship import Authors
 from reducta.plugins.sources.git.changes.file_diffs import FileDiff
 from reducta.plugins.sources.git.changes.lost_tests import edits_of_tests
 from reducta.plugins.sources.git.changes.mainline import Change
 from reducta.plugins.sources.git.changes.origins import LineTracker, TracedEdit, TrackedFile
+from reducta.plugins.sources.git.columns import Row
 from reducta.plugins.sources.git.history import DAY, as_datetime
 from reducta.plugins.sources.git.messages import is_conventional
 from reducta.plugins.sources.git.paths import PathFilter
 from reducta.plugins.sources.git.repository import decode_name
 
 HALF_LIFE = 365 * DAY
-
-Row = dict[str, Any]
 
 
 class ChangeMeasurer:
