@@ -85,6 +85,16 @@ def telling_columns(layout: Layout, rows: Sequence[TableRow], report: Report) ->
     return [column for column in columns if column.name not in silent] or columns
 
 
+def part_of(row: TableRow, layout: Layout) -> tuple[str | None, ...]:
+    """Returns a row's project and release, as far as its table has them.
+
+    Args:
+        row: The row.
+        layout: The layout of its table.
+    """
+    return tuple(row[name] for name in layout.part)
+
+
 def shared_part(layout: Layout, rows: Sequence[TableRow], report: Report) -> str:
     """Returns the project and release that all the rows share, if the data has others too.
 

@@ -11,7 +11,7 @@ from reducta.core.results.result import Highlight
 from reducta.core.schema.terms import Type
 from reducta.core.wording import counted, figure, percent
 from reducta.reports import cells
-from reducta.reports.cells import TableRow
+from reducta.reports.cells import TableRow, part_of
 
 MAX_COLUMNS = 6
 """An analysis that marks no columns shows this many. A table that the spec lists has twice that."""
@@ -146,19 +146,15 @@ def _likeliest_highlight(analysis: AnalysisReport) -> Highlight | None:
     return Highlight(table=max(main, key=preference)) if main else None
 
 
-def _part(row: TableRow, layout: Layout) -> tuple[str | None, ...]:
-    return tuple(row[name] for name in layout.part)
-
-
 def _is_series(rows: Sequence[TableRow], layout: Layout, report: Report) -> bool:
     """Returns whether there is a row for each release, or for each of some rising dates."""
-    parts = {_part(row, layout) for row in rows}
+    parts = {part_of(row, layout) for row in rows}
     if len(parts) > 1 and len(parts) == len(rows):
         return len({part[0] for part in parts}) < len(parts)
     if len(layout.row_key) != 1:
         return False
     (key,) = (column for column in layout.columns if column.name in layout.row_key)
-    values = [row[key.name] for row in rows if _part(row, layout) == _part(rows[-1], layout)]
+    values = [row[key.name] for row in rows if part_of(row, layout) == part_of(rows[-1], layout)]
     if key.type is Type.DATE:
         return None not in values and values == sorted(values)
     for data in report.data.values():
@@ -170,10 +166,10 @@ def _is_series(rows: Sequence[TableRow], layout: Layout, report: Report) -> bool
 
 def _without_earlier_releases(rows: list[TableRow], layout: Layout) -> list[TableRow]:
     """Keeps each project's latest release, unless each release has only one row."""
-    if len({_part(row, layout) for row in rows}) == len(rows):
+    if len({part_of(row, layout) for row in rows}) == len(rows):
         return rows
-    latest = {_part(row, layout)[:1]: _part(row, layout) for row in rows}
-    return [row for row in rows if latest[_part(row, layout)[:1]] == _part(row, layout)]
+    latest = {part_of(row, layout)[:1]: part_of(row, layout) for row in rows}
+    return [row for row in rows if latest[part_of(row, layout)[:1]] == part_of(row, layout)]
 
 
 def _candidates(
@@ -189,7 +185,7 @@ def _candidates(
         return list(enumerate(rows))
     by_part: dict[tuple[str | None, ...], list[tuple[int, TableRow]]] = {}
     for place, row in enumerate(rows):
-        by_part.setdefault(_part(row, layout), []).append((place, row))
+        by_part.setdefault(part_of(row, layout), []).append((place, row))
     by_project: dict[tuple[str | None, ...], list[tuple[int, TableRow]]] = {}
     for part, entries in by_part.items():
         earlier_releases = by_project.get(part[:1], [])

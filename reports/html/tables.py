@@ -13,7 +13,7 @@ from markupsafe import Markup
 from reducta.core.results.report import ColumnLayout, Layout
 from reducta.core.wording import counted
 from reducta.reports import cells
-from reducta.reports.cells import TableRow, format_value
+from reducta.reports.cells import TableRow, format_value, part_of
 from reducta.reports.excerpt import Excerpt
 from reducta.reports.html.parts import PartCodes
 from reducta.reports.html.text import to_html
@@ -118,7 +118,7 @@ def build_table(
         omissions,
         link is not None,
         _print_classes(columns, kept[:100]),
-        list(Counter(_part(row, layout) for row in kept).values()),
+        list(Counter(part_of(row, layout) for row in kept).values()),
     )
 
 
@@ -137,10 +137,6 @@ def prose_columns(excerpt: Excerpt, rows: Sequence[TableRow]) -> list[str]:
     return names
 
 
-def _part(row: TableRow, layout: Layout) -> tuple[Any, ...]:
-    return tuple(row[name] for name in layout.part)
-
-
 def _turns(rows: Sequence[TableRow], layout: Layout) -> Sequence[int]:
     """Returns each row's number within its part, from 1."""
     if not layout.part:
@@ -148,13 +144,13 @@ def _turns(rows: Sequence[TableRow], layout: Layout) -> Sequence[int]:
     seen: Counter[tuple[Any, ...]] = Counter()
     turns = []
     for row in rows:
-        seen[part := _part(row, layout)] += 1
+        seen[part := part_of(row, layout)] += 1
         turns.append(seen[part])
     return turns
 
 
 def _describe_sample(kept: Sequence[TableRow], rows: Sequence[TableRow], layout: Layout) -> str:
-    shown, total = (len({_part(row, layout) for row in group}) for group in (kept, rows))
+    shown, total = (len({part_of(row, layout) for row in group}) for group in (kept, rows))
     return "the first of each part" if shown == total else f"from {shown:,} of {total:,} parts"
 
 
