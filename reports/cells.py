@@ -155,17 +155,6 @@ def leading_column(layout: Layout) -> str:
     return next((column.name for column in layout.columns if column.name not in layout.part), "")
 
 
-def describe_omitted(rows: int, columns: int) -> str:
-    """Returns a phrase such as `3 more rows and 1 more column`, or nothing if both are 0.
-
-    Args:
-        rows: The number of rows that a table leaves out.
-        columns: The number of columns that it leaves out.
-    """
-    counts = {"more row": rows, "more column": columns}
-    return listed([counted(count, noun) for noun, count in counts.items() if count])
-
-
 def describe_data(data: DataReport) -> str:
     """Returns a phrase that gives the size of a data set and the files that it came from.
 

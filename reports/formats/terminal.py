@@ -107,7 +107,8 @@ def render_records(report: Report, width: int = WIDTH, colour: bool = False) -> 
     columns = [column for column in cells.visible_columns(layout, report) if not column.extra]
     lines = [*writer.bullets(records.findings), ""]
     lines += writer.whole_table(columns, layout, rows[:MAX_RECORDS])
-    if omitted := cells.describe_omitted(len(rows[MAX_RECORDS:]), 0):
+    if len(rows) > MAX_RECORDS:
+        omitted = counted(len(rows) - MAX_RECORDS, "more row")
         lines += writer.remark(f"({omitted} left out here; `--format json` has all)")
     return _joined(lines)
 
