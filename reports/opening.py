@@ -63,14 +63,12 @@ class UnmetGate:
     """Holds an analysis that did not pass.
 
     Args:
-        name: Its name in the spec.
         title: Its heading, or else its name.
         blocking: Whether it fails the run, and is not only a warning.
         sentences: What it says of the conditions that are not met.
         excerpt: The rows that broke it, unless the sentences say all that they would.
     """
 
-    name: str
     title: str
     blocking: bool
     sentences: Sequence[str]
@@ -181,7 +179,7 @@ def _unmet_gate(report: Report, name: str) -> UnmetGate:
         texts = [excerpt.text(row, c) for c in excerpt.columns]
         if all(text in " ".join(sentences) for text in texts):
             excerpt = None
-    return UnmetGate(name, gate.heading or name, gate.blocking, sentences, excerpt)
+    return UnmetGate(gate.heading or name, gate.blocking, sentences, excerpt)
 
 
 def _sources(report: Report, name: str) -> list[str]:
