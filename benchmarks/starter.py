@@ -9,15 +9,13 @@ in a process that has loaded its libraries, so that start-up does not flatter th
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from flow import measure
 
 PEER = "import pandas; pandas.read_csv('export.csv', low_memory=False).describe(include='all')"
 
@@ -60,15 +58,6 @@ def write_export(path, rows, columns=300):
         filled = random.random(rows) < random.choice([0, 0.001, 0.02, 0.1, 0.6])
         fields[f"Custom field ({n})"] = np.where(filled, values, None)
     pd.DataFrame(fields).to_csv(path, index=False)
-
-
-def measure(folder, *arguments):
-    """Returns the CPU seconds and the peak gigabytes of a Python command."""
-    child = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{arguments} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e6
 
 
 def time_export(folder, rows):
